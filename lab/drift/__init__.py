@@ -1,0 +1,29 @@
+"""Loops to study, simulated and real, with biases to inject and their exact gain."""
+
+from lab.drift.comparison import compare, outcomes, summary
+from lab.drift.exact import exact_gain, stability_map
+from lab.drift.items import Items
+from lab.drift.loop import Loop
+from lab.drift.pool import CodePool
+from lab.drift.presets import PRESETS
+from lab.drift.result import Run
+from lab.drift.runner import run
+from lab.drift.simulated import Simulation
+from lab.drift.validator import BIASES, Bias
+
+__all__ = [
+    "BIASES",
+    "PRESETS",
+    "Bias",
+    "CodePool",
+    "Items",
+    "Loop",
+    "Run",
+    "Simulation",
+    "compare",
+    "exact_gain",
+    "outcomes",
+    "run",
+    "stability_map",
+    "summary",
+]

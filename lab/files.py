@@ -1,0 +1,34 @@
+"""Finding packaged files, and writing files so that nothing is lost."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+
+def packaged(folder: str) -> Path:
+    """Return the `data` or `notebooks` folder: inside `lab` when installed, beside it in a checkout."""
+    package = Path(__file__).resolve().parent
+    return package / folder if (package / folder).is_dir() else package.parent / folder
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a draft path that replaces `path` in one step, unless the block raises."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{secrets.token_hex(4)}-{path.name}")
+    try:
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def unused(path: Path) -> Path:
+    """Return `path`, or the first of name-2, name-3, ... that does not exist yet."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(name for name in numbered if not name.exists()) if path.exists() else path

@@ -1,0 +1,45 @@
+"""The audit of a finished or running loop's log."""
+
+from dataclasses import dataclass
+from os import PathLike
+
+import pandas as pd
+
+from lab.guard.audits import FEWEST
+from lab.guard.breaker import Breaker, Reading
+from lab.guard.history import FEWEST_ANCHORS
+from lab.guard.log import observations, tidy
+from lab.guard.thresholds import TRIPS, Thresholds
+
+
+@dataclass(frozen=True)
+class Report:
+    """What the breaker makes of a log."""
+
+    rounds: pd.DataFrame  # one row a round, each from that round and earlier ones
+    failed: int  # judgements that were left out because they have no score
+
+    @property
+    def tripped(self) -> bool:
+        """Whether any round was orange or red."""
+        return bool(self.rounds["level"].isin(TRIPS).any())
+
+
+def audit(log: pd.DataFrame | str | PathLike[str], thresholds: Thresholds | None = None) -> Report:
+    """Diagnose a log with the columns `round`, `item` and `score`, given as a table or a CSV file."""
+    rows = tidy(log if isinstance(log, pd.DataFrame) else _read_csv(log))
+    anchors = rows["item"][rows["anchor"] & rows["item"].duplicated()].nunique()
+    if anchors < FEWEST_ANCHORS and not rows["audit"].any() and rows["round"].nunique() > 1:
+        raise ValueError(
+            f"drift cannot be told from progress in this log: score the same {FEWEST_ANCHORS} or more outputs "
+            f"again each round (30 is better), or give gold for some fresh ones ({FEWEST} a round is enough)"
+        )
+    breaker = Breaker(thresholds)
+    readings = [(label, *breaker.update(seen)) for label, seen in observations(rows)]
+    return Report(pd.DataFrame(readings, columns=["round", *Reading._fields]), int(rows["failed"].sum()))
+
+
+def _read_csv(path: str | PathLike[str]) -> pd.DataFrame:
+    # Opened here so that a web address is never fetched.
+    with open(path, "rb") as file:  # noqa: PTH123
+        return pd.read_csv(file)

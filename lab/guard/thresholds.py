@@ -1,0 +1,36 @@
+"""The breaker's levels, the drift modes and the thresholds between them."""
+
+from dataclasses import dataclass, fields
+
+from lab.checks import check_number
+
+GREEN, YELLOW, ORANGE, RED = LEVELS = ("green", "yellow", "orange", "red")
+TRIPS = (ORANGE, RED)
+EROSION, COLLAPSE, PARASITISM = MODES = ("anchor_erosion", "landscape_collapse", "preference_parasitism")
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """Where the levels begin. Distances are in spreads: standard deviations of the first round's scores."""
+
+    yellow: float = 0.8  # gain above which the loop is close to amplifying its error
+    orange: float = 1.0  # gain, at the low end of its interval, that switches curation
+    red: float = 1.5  # gain, at the low end of its interval, that pauses the loop
+    adr: float = 0.15  # spreads a round at which moving anchors switch curation
+    erosion: float = 0.5  # distance of the anchors from their start that switches curation
+    safety: float = 1.0  # the distance that pauses the loop
+    negligible: float = 0.25  # the distance below which neither gain nor speed trips
+    collapse: float = 0.3  # share of the gap between better and worse anchors that may be lost
+    divergence: float = 0.1  # correlation with gold that may be lost
+    failures: float = 0.1  # share of a round's judgements that may fail without a warning
+    alpha: float = 0.001  # chance that one test, in one round, takes noise for movement
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            check_number(field.name, getattr(self, field.name), 0)
+        for share in ("collapse", "failures"):
+            check_number(share, getattr(self, share), 0, 1)
+        check_number("alpha", self.alpha, 1e-12, 0.5)
+        for lower, upper in (("yellow", "orange"), ("orange", "red"), ("erosion", "safety")):
+            if (low := getattr(self, lower)) > (high := getattr(self, upper)):
+                raise ValueError(f"the {lower} threshold ({low}) must not exceed {upper} ({high})")
