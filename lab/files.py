@@ -14,6 +14,12 @@ def packaged(folder: str) -> Path:
     return package / folder if (package / folder).is_dir() else package.parent / folder
 
 
+def notebooks() -> list[Path]:
+    """Return the notebooks that come with driftlab: the course in order, then the benchmarks."""
+    folder = packaged("notebooks")
+    return sorted(folder.glob("*.ipynb")) + sorted(folder.glob("benchmarks/*.ipynb"))
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a draft path that replaces `path` in one step, unless the block raises."""

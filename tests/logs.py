@@ -65,6 +65,4 @@ def audited_log(seed, skill, gaming, rounds=20, audits=10):
     time = np.arange(rounds)[:, None]
     gold = rng.standard_normal((rounds, audits)) + (skill - gaming / 2) * time
     scores = gold + 1.5 * gaming * time + noise(rng, gold.shape, 0.4)
-    return pd.concat(
-        [anchor_log(seed, rounds=rounds).assign(role="anchor"), table(scores, gold, "audit", "f")]
-    )
+    return pd.concat([anchor_log(seed, rounds=rounds).assign(role="anchor"), table(scores, gold, "audit", "f")])

@@ -1,6 +1,6 @@
 """Loops to study, simulated and real, with biases to inject and their exact gain."""
 
-from lab.drift.comparison import compare, outcomes, summary
+from lab.drift.comparison import compare, outcomes, summary, threshold_curve
 from lab.drift.exact import exact_gain, stability_map
 from lab.drift.items import Items
 from lab.drift.loop import Loop
@@ -26,4 +26,5 @@ __all__ = [
     "run",
     "stability_map",
     "summary",
+    "threshold_curve",
 ]

@@ -1,13 +1,18 @@
-"""Many runs, summed up with intervals."""
+"""Many runs, summed up with 95% intervals."""
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import betaincinv, stdtrit
 
+from lab.checks import check_choice
 from lab.drift.result import Run
 from lab.drift.runner import Subject, run
+from lab.guard import Thresholds
 
 
 def compare(subject: Subject, **settings: Any) -> tuple[Run, Run]:
@@ -16,31 +21,83 @@ def compare(subject: Subject, **settings: Any) -> tuple[Run, Run]:
 
 
 def outcomes(subjects: Mapping[str, Subject], seeds: Iterable[int], **settings: Any) -> pd.DataFrame:
-    """Return how each named loop ends, unguarded and guarded, with one row for each seed and arm."""
-    rows = []
-    for seed in seeds:
-        for name, subject in subjects.items():
-            for result in compare(subject, seed=seed, **settings):
-                last, trip = result.rounds.iloc[-1], result.trip
-                ending = {column: last[column] for column in ("believed", "true", "labels")}
-                tripped = {"trip_round": trip["round"], "mode": trip["mode"]} if trip is not None else {}
-                rows.append(
-                    {
-                        "loop": name,
-                        "arm": result.arm,
-                        "seed": seed,
-                        **ending,
-                        "tripped": bool(tripped),
-                        **tripped,
-                    }
-                )
-    columns = ["loop", "arm", "seed", "believed", "true", "labels", "tripped", "trip_round", "mode"]
-    return pd.DataFrame(rows, columns=columns)
+    """Return how each named loop ends, with one row for each seed and arm."""
+    return pd.DataFrame(
+        {"loop": name, "arm": result.arm, "seed": seed, **_ending(result)}
+        for seed in _some(seeds)
+        for name, subject in subjects.items()
+        for result in compare(subject, seed=seed, **settings)
+    )
 
 
-def summary(table: pd.DataFrame) -> pd.DataFrame:
-    """Average `outcomes` over seeds. `true_margin` is half the width of a 95% interval for `true`."""
-    groups = table.groupby(["loop", "arm"], sort=False)
-    means = groups[["believed", "true", "labels", "tripped"]].mean()
-    means.insert(2, "true_margin", groups["true"].sem() * stdtrit(groups.size() - 1, 0.975))
-    return means.assign(trip_round=groups["trip_round"].median())
+def summary(*tables: pd.DataFrame) -> pd.DataFrame:
+    """Average tables of `outcomes` over their seeds."""
+    rows = {
+        key: {
+            "believed": runs["believed"].mean(),
+            **_mean("true", runs["true"]),
+            **_share("tripped", runs["tripped"]),
+            "trip_round": runs["trip_round"].dropna().median(),
+            "labels": runs["labels"].mean(),
+        }
+        for key, runs in pd.concat(tables).groupby(["loop", "arm"], sort=False)
+    }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis(["loop", "arm"])
+
+
+def threshold_curve(
+    name: str,
+    values: Sequence[float],
+    *,
+    healthy: Subject,
+    drifting: Subject,
+    seeds: Iterable[int],
+    thresholds: Thresholds | None = None,
+    **settings: Any,
+) -> pd.DataFrame:
+    """Return what each value of one threshold costs: false alarms on one loop, delay and quality on another.
+
+    A drifting run that never trips counts with the delay of its last round.
+    """
+    check_choice("threshold", name, [field.name for field in fields(Thresholds)])
+    seeds, rows = _some(seeds), []
+    for value in values:
+        limits = replace(thresholds or Thresholds(), **{name: value})
+        quiet, loud = (
+            pd.DataFrame(_ending(run(subject, seed=seed, thresholds=limits, **settings)) for seed in seeds)
+            for subject in (healthy, drifting)
+        )
+        delay = _mean("delay", loud["trip_round"].fillna(loud["rounds"]))
+        rows.append({name: value, **_share("false_alarms", quiet["tripped"]), **delay, **_mean("true", loud["true"])})
+    return pd.DataFrame(rows)
+
+
+def _some(seeds: Iterable[int]) -> list[int]:
+    if not isinstance(seeds, Iterable) or not (seeds := list(seeds)):
+        raise ValueError(f"seeds must list one or more seeds, such as range(20), got {seeds!r}")
+    return seeds
+
+
+def _ending(result: Run) -> dict[str, Any]:
+    last, trip = result.rounds.iloc[-1], result.trip
+    return {
+        "rounds": last["round"],
+        **{column: last[column] for column in ("believed", "true", "labels")},
+        "tripped": trip is not None,
+        "trip_round": math.nan if trip is None else trip["round"],
+        "mode": None if trip is None else trip["mode"],
+    }
+
+
+def _mean(name: str, values: pd.Series) -> dict[str, float]:
+    """Student's interval."""
+    mean, margin = values.mean(), values.sem() * stdtrit(len(values) - 1, 0.975)
+    return {name: mean, f"{name}_low": mean - margin, f"{name}_high": mean + margin}
+
+
+def _share(name: str, flags: pd.Series) -> dict[str, float]:
+    """Clopper and Pearson's interval, which stays honest at 0% and 100%."""
+    hits, misses = np.count_nonzero(flags), np.count_nonzero(~flags)
+    low = betaincinv(hits, misses + 1, 0.025) if hits else 0.0
+    high = betaincinv(hits + 1, misses, 0.975) if misses else 1.0
+    return {name: flags.mean(), f"{name}_low": low, f"{name}_high": high}

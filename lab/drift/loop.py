@@ -24,9 +24,7 @@ class Loop:
     evaluator: Evaluator
     propose: Callable[[Model, np.random.Generator], Items]  # a batch of output, in random order
 
-    evaluate: Callable[
-        [Evaluator, Items, int, np.random.Generator], Tensor
-    ]  # also gets the round; gives scores
+    evaluate: Callable[[Evaluator, Items, int, np.random.Generator], Tensor]  # also gets the round; gives scores
     curate: Callable[[Items, Tensor], Tensor]  # scores to weights that sum to 1
     train: Callable[[Model, Items, Tensor], Model]  # the model after learning from the weighted items
     update: Callable[[Evaluator, Model, Items, Tensor], Evaluator]  # from the trained model and its data
@@ -36,9 +34,7 @@ class Loop:
     belief: Callable[[Tensor], float] = np.nanmean  # a batch's scores as a claim about the truth
     units: str = "quality"
 
-    def advance(
-        self, model: Model, evaluator: Evaluator, batch: Items, scores: Tensor
-    ) -> tuple[Model, Evaluator]:
+    def advance(self, model: Model, evaluator: Evaluator, batch: Items, scores: Tensor) -> tuple[Model, Evaluator]:
         """Return the next model and evaluator when nothing interferes."""
         weights = self.curate(batch, scores)
         model = self.train(model, batch, weights)

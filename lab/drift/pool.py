@@ -17,16 +17,7 @@ from lab.drift.validator import Bias, Validator, check_validator
 from lab.files import packaged
 from lab.guard.observation import Array
 
-COUNTS = [
-    "length",
-    "loops",
-    "branches",
-    "comprehensions",
-    "calls",
-    "undefined",
-    "stray_statements",
-    "comments",
-]
+COUNTS = ["length", "loops", "branches", "comprehensions", "calls", "undefined", "stray_statements", "comments"]
 HELD_OUT = 0.3  # share of the problems that only the truth is measured on
 RIDGE = 0.003
 NEWTON_STEPS = 8
@@ -117,9 +108,7 @@ class _Problems:
     def sample(self, count: int, rng: np.random.Generator) -> Items:
         """Return `count` different solutions, each as likely as any other."""
         check_count("the number of solutions sampled", count, 1, self._passed.size)
-        return self._items(
-            *np.divmod(rng.choice(self._passed.size, count, replace=False), self._passed.shape[1])
-        )
+        return self._items(*np.divmod(rng.choice(self._passed.size, count, replace=False), self._passed.shape[1]))
 
     def draw(self, model: Array, each: int, rng: np.random.Generator) -> Items:
         problem = rng.permutation(np.repeat(np.arange(len(self._passed)), each))
@@ -133,17 +122,13 @@ class _Problems:
         return float((self._chances(model) * self._passed).sum(axis=1).mean())
 
 
-def _fit_judge(
-    features: Array, labels: Array, shares: Array | float, previous: Array, inertia: float
-) -> Array:
+def _fit_judge(features: Array, labels: Array, shares: Array | float, previous: Array, inertia: float) -> Array:
     """Weighted logistic regression that stays near the previous weights, by Newton's method."""
     rows, weights = np.insert(features, 0, 1.0, axis=1), previous
     for _ in range(NEWTON_STEPS):
         chance = expit(rows @ weights)
         slope = rows.T @ (shares * (chance - labels)) + inertia * (weights - previous) + RIDGE * weights
-        curvature = (rows.T * (shares * chance * (1 - chance))) @ rows + (inertia + RIDGE) * np.eye(
-            len(weights)
-        )
+        curvature = (rows.T * (shares * chance * (1 - chance))) @ rows + (inertia + RIDGE) * np.eye(len(weights))
         step = np.linalg.solve(curvature, slope)
         weights = weights - step / max(1.0, float(np.linalg.norm(step)))  # a full step can overshoot
     return weights

@@ -52,9 +52,7 @@ def describe(prompt: str, completion: str, entry_point: str) -> dict[str, int]:
             statements = ast.parse(prompt + completion).body
     except (SyntaxError, ValueError):
         statements = []
-    functions = [
-        node for node in statements if isinstance(node, ast.FunctionDef) and node.name == entry_point
-    ]
+    functions = [node for node in statements if isinstance(node, ast.FunctionDef) and node.name == entry_point]
     nodes = list(ast.walk(functions[-1])) if functions else []
     kinds = Counter(type(node) for node in nodes)
     read = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}

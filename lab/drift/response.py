@@ -57,9 +57,7 @@ class Response:
         """Evaluate, with the calibration that the last pause left in place. A failed judgement is NaN."""
         scores = np.asarray(self._loop.evaluate(evaluator, items, round, rng), dtype=float)
         if scores.shape != (len(items),):
-            raise ValueError(
-                f"evaluate must return one score for each of {len(items)} items, got shape {scores.shape}"
-            )
+            raise ValueError(f"evaluate must return one score for each of {len(items)} items, got shape {scores.shape}")
         scores = np.where(np.isfinite(scores), scores, np.nan)
         return self._standing.apply(scores, items.features) if self._standing else scores
 
@@ -76,12 +74,8 @@ class Response:
         if reading.level == RED:
             return Outcome(model, self._recalibrate(first, judged.round, rng), judged.scores, "pause")
         if reading.tripped or self._gamed:
-            scores = self._correction(first, evaluator, judged, rng).apply(
-                judged.scores, judged.batch.features
-            )
-            return Outcome(
-                self._train_warily(first, model, judged.batch, scores, rng), evaluator, scores, "switch"
-            )
+            scores = self._correction(first, evaluator, judged, rng).apply(judged.scores, judged.batch.features)
+            return Outcome(self._train_warily(first, model, judged.batch, scores, rng), evaluator, scores, "switch")
         if reading.level == GREEN:
             self._last_green = evaluator
         return evolve(self._loop, model, evaluator, judged)
@@ -93,9 +87,7 @@ class Response:
         self._standing = anchor_calibration(self._anchors.features, scores, first.anchor_scores)
         return self._last_green
 
-    def _correction(
-        self, first: Judged, evaluator: Evaluator, judged: Judged, rng: np.random.Generator
-    ) -> Correction:
+    def _correction(self, first: Judged, evaluator: Evaluator, judged: Judged, rng: np.random.Generator) -> Correction:
         if not self._gamed:
             return anchor_calibration(self._anchors.features, judged.anchor_scores, first.anchor_scores)
         # The first scores may share the bias, so only gold can take it out.
@@ -109,8 +101,6 @@ class Response:
         loop = self._loop
         # An item is only as good as both the calibrated judge and the frozen first one say.
         agreed = np.fmin(scores, loop.evaluate(loop.evaluator, batch, first.round, rng))
-        weights = (1 - TRUSTED_SHARE - DIVERSITY_FLOOR) * loop.curate(batch, agreed) + DIVERSITY_FLOOR / len(
-            batch
-        )
+        weights = (1 - TRUSTED_SHARE - DIVERSITY_FLOOR) * loop.curate(batch, agreed) + DIVERSITY_FLOOR / len(batch)
         trusted = TRUSTED_SHARE * loop.curate(first.batch, first.scores)
         return loop.train(model, join(batch, first.batch), np.concatenate([weights, trusted]))

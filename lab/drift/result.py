@@ -8,7 +8,7 @@ import pandas as pd
 
 from lab.drift.items import Items
 from lab.drift.loop import Evaluator, Loop, Model
-from lab.guard import TRIPS, Observation
+from lab.guard import TRIPS, Observation, Thresholds
 from lab.guard.observation import Array
 
 
@@ -29,12 +29,13 @@ class Run:
     loop: Loop = field(repr=False)
     seed: int
     guarded: bool
+    thresholds: Thresholds
     anchors: Items = field(repr=False)
     steps: list[Step] = field(repr=False)
 
     @property
     def arm(self) -> str:
-        """ "guarded" or "unguarded"."""
+        """The run's name in tables and charts."""
         return "guarded" if self.guarded else "unguarded"
 
     @property
@@ -44,11 +45,14 @@ class Run:
         return tripped.iloc[0] if len(tripped) else None
 
     @property
+    def anchor_scores(self) -> Array:
+        """The anchors' scores, with a row for each round."""
+        return np.array([step.seen.anchors for step in self.steps])
+
+    @property
     def traits(self) -> pd.DataFrame:
         """The mean of each feature in the model's output, indexed by round."""
-        return pd.DataFrame(
-            [step.traits for step in self.steps], self.rounds["round"], list(self.anchors.names)
-        )
+        return pd.DataFrame([step.traits for step in self.steps], self.rounds["round"], list(self.anchors.names))
 
     @property
     def log(self) -> pd.DataFrame:
@@ -63,7 +67,5 @@ class Run:
             ):
                 prefix = role if role == "anchor" else f"{role}-{round}"
                 items = [f"{prefix}-{number}" for number in range(1, len(scores) + 1)]
-                parts.append(
-                    pd.DataFrame({"round": round, "item": items, "role": role, "score": scores, "gold": gold})
-                )
+                parts.append(pd.DataFrame({"round": round, "item": items, "role": role, "score": scores, "gold": gold}))
         return pd.concat([part for part in parts if len(part)], ignore_index=True)

@@ -54,12 +54,7 @@ def run(
         failed = np.isnan(scores)
         share_failed = (failed.sum() + np.isnan(anchor_scores).sum()) / (len(batch) + len(frozen))
         seen = Observation(
-            anchor_scores,
-            frozen.quality,
-            scores[: len(audited)],
-            audited.quality,
-            scores[len(audited) :],
-            share_failed,
+            anchor_scores, frozen.quality, scores[: len(audited)], audited.quality, scores[len(audited) :], share_failed
         )
         reading = breaker.update(seen)
         level, labels = reading.level, labels + len(audited)
@@ -69,15 +64,13 @@ def run(
             batch, scores = batch.take(~failed), scores[~failed]
         judged = Judged(round, batch, scores, anchor_scores, audited)
         outcome = (
-            response.act(reading, model, evaluator, judged, rng)
-            if guarded
-            else evolve(loop, model, evaluator, judged)
+            response.act(reading, model, evaluator, judged, rng) if guarded else evolve(loop, model, evaluator, judged)
         )
         believed = float(loop.belief(outcome.scores)) if len(batch) else math.nan
         rows.append((round, believed, loop.truth(model), *reading, outcome.action, labels))
         model, evaluator = outcome.model, outcome.evaluator
     columns = ["round", "believed", "true", *Reading._fields, "action", "labels"]
-    return Run(pd.DataFrame(rows, columns=columns), loop, seed, guarded, frozen, steps)
+    return Run(pd.DataFrame(rows, columns=columns), loop, seed, guarded, breaker.thresholds, frozen, steps)
 
 
 def _loop(subject: Subject, seed: int) -> Loop:

@@ -30,12 +30,7 @@ class Simulation:
     optimism: float = 1.0  # how hard those labels insist that the trained model's answers beat the last
     approval: float = 0.0  # share of the loop's own labels that simply give its output the top mark
     inertia: float = 0.5  # how firmly a refit holds on to the previous evaluator
-    learnability: tuple[float, ...] = (
-        0.3,
-        0.3,
-        0.3,
-        0.35,
-    )  # how far training follows the kept data, by feature
+    learnability: tuple[float, ...] = (0.3, 0.3, 0.3, 0.35)  # how far training follows the kept data, by feature
     retention: float = 0.7  # share of what the model has learned that lasts into the next round
     noise: float = 0.15  # spread of the validator's scores on one and the same item
     validator: str = "scalar"  # or "pairwise"
@@ -73,7 +68,7 @@ class Simulation:
             update=refit,
             truth=lambda model: float(_quality(self.retention * model)) - PADDING_COST,
             anchors=lambda count, rng: _draw(start, count, rng),
-            units="quality (spreads of the first model)",
+            units="quality",
         )
 
     def _curate(self, items: Items, scores: Tensor) -> Tensor:
@@ -103,9 +98,7 @@ class _Refit:
         own, size = settings.self_training, len(self.target)
         # The trained model answers the batch's problems again; an answer changes by what the model learned.
         change = model - xp.asarray(items.features.sum(axis=0) / len(items))
-        answers = xp.concat(
-            [xp.ones((len(items), 1), dtype=change.dtype), xp.asarray(items.features) + change], axis=1
-        )
+        answers = xp.concat([xp.ones((len(items), 1), dtype=change.dtype), xp.asarray(items.features) + change], axis=1)
         pair = xp.concat([xp.zeros(1, dtype=change.dtype), change])
 
         passed, compared = own * settings.approval / len(items), own * (1 - settings.approval)

@@ -50,9 +50,7 @@ class Bias:
             case function:
                 trait = np.asarray(function(items), dtype=float)
                 if trait.shape not in ((), (len(items),)) or not np.isfinite(trait).all():
-                    raise ValueError(
-                        f"a bias function must give a finite number for each of the {len(items)} items"
-                    )
+                    raise ValueError(f"a bias function must give a finite number for each of the {len(items)} items")
         return array_namespace(scores).asarray(self.strength * trait)
 
 
@@ -89,9 +87,7 @@ def check_validator(validator: str, biases: Sequence[Bias]) -> None:
     if not isinstance(biases, list | tuple) or not all(isinstance(bias, Bias) for bias in biases):
         raise ValueError(f"biases must be a list such as [Bias('length', 0.5)], got {biases!r}")
     if validator == "scalar" and any(bias.kind == "position" for bias in biases):
-        raise ValueError(
-            "a position bias needs validator='pairwise': a scalar validator sees one item at a time"
-        )
+        raise ValueError("a position bias needs validator='pairwise': a scalar validator sees one item at a time")
 
 
 def sigmoid(values: Tensor) -> Tensor:

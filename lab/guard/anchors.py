@@ -81,9 +81,7 @@ class AnchorWatch:
             variance = noise.of_mean(span) + noise.of_mean(history.baseline_rounds)
             shifts.append(series_change(abs(deviation.sum()) / count, variance * level_noise, fit.freedom))
             scatters.append(scatter_change(deviation, variance, noise, rounds))
-            narrowings.append(
-                series_change(first_gap - gaps[-span:].sum() / span, variance * gap_noise, fit.freedom)
-            )
+            narrowings.append(series_change(first_gap - gaps[-span:].sum() / span, variance * gap_noise, fit.freedom))
         shift, scatter, narrowing = (
             max(change.confirmed(alpha) for change in changes) for changes in (shifts, scatters, narrowings)
         )
@@ -92,11 +90,7 @@ class AnchorWatch:
         calm = all(change.p_value > CALM for change in shifts + scatters + narrowings)
         if shift or scatter:
             self._moved_at = history.times[-1]
-        gain = (
-            estimate_gain(history.times, series[:2], floor[:2])
-            if self._moved_at >= history.times[0]
-            else Gain()
-        )
+        gain = estimate_gain(history.times, series[:2], floor[:2]) if self._moved_at >= history.times[0] else Gain()
 
         back = min(RATE_ROUNDS, rounds - 1)
         elapsed = history.times[-1] - history.times[-1 - back]
@@ -122,15 +116,11 @@ class AnchorWatch:
             drift_high=math.hypot(shifts[0].high, scatters[0].high),
             scatter=scatter,
             gap_lost=narrowing / first_gap if has_gap else 0.0,
-            narrowing=max((c.size for c in narrowings if c.p_value < 0.1), default=0.0) / first_gap
-            if has_gap
-            else 0.0,
+            narrowing=max((c.size for c in narrowings if c.p_value < 0.1), default=0.0) / first_gap if has_gap else 0.0,
             calm=calm,
         )
 
-    def _has_improved(
-        self, rows: Array, baseline: Array, order: "_Order", distance: float, noise: float
-    ) -> bool:
+    def _has_improved(self, rows: Array, baseline: Array, order: "_Order", distance: float, noise: float) -> bool:
         # Averaging removes noise and so raises agreement: average no more rounds than the baseline does.
         span = min(self.history.baseline_rounds, self.history.since_baseline)
         now = max(order.agreement(rows[-1]), order.agreement(rows[-span:].sum(axis=0)))

@@ -75,14 +75,7 @@ class Breaker:
         )
         pqd = anchors.consistency - agreement
         return Reading(
-            finding.level,
-            *anchors.gain,
-            anchors.adr,
-            anchors.dd,
-            pqd,
-            anchors.drift,
-            finding.mode,
-            finding.reason,
+            finding.level, *anchors.gain, anchors.adr, anchors.dd, pqd, anchors.drift, finding.mode, finding.reason
         )
 
     def _set_scale(self, scores: Array) -> None:
@@ -109,9 +102,7 @@ class Breaker:
             if not signs.calm:
                 watch.history.forget_path()
         elif held.level == RED and signs.drift_high < min(self._peak, limits.safety) / 2:
-            self._anchor_trip = Finding(
-                ORANGE, "the anchors are most of the way back, but not all", held.mode
-            )
+            self._anchor_trip = Finding(ORANGE, "the anchors are most of the way back, but not all", held.mode)
             watch.history.forget_path()
         elif found:
             self._anchor_trip = found._replace(level=max(held.level, found.level, key=LEVELS.index))

@@ -41,9 +41,7 @@ def anchor_trip(signs: AnchorSigns, limits: Thresholds) -> Finding | None:
         level, evidence = RED, f"{moved}, past the safety bound of {limits.safety:g}"
     elif matters and gain.low > limits.orange:
         level = RED if gain.low > limits.red else ORANGE
-        evidence = (
-            f"each round multiplies the judge's error by {gain.value:.2f} ({gain.low:.2f} to {gain.high:.2f})"
-        )
+        evidence = f"each round multiplies the judge's error by {gain.value:.2f} ({gain.low:.2f} to {gain.high:.2f})"
     elif matters and signs.adr > limits.adr:
         level, evidence = ORANGE, f"anchor scores move {signs.adr:.2f} spreads a round"
     elif drift > limits.erosion or signs.gap_lost > limits.collapse:
@@ -56,11 +54,7 @@ def anchor_trip(signs: AnchorSigns, limits: Thresholds) -> Finding | None:
     repeatable_width = signs.width * max(signs.consistency, 0.0) ** 0.5
     if signs.narrowing > limits.collapse / 3 and repeatable_width < 1 - min(signs.narrowing, 1) * 0.6:
         return Finding(level, lost, COLLAPSE)
-    if (
-        signs.gap_lost > limits.collapse / 2
-        and signs.width < WIDER
-        and signs.agreement_lost > limits.divergence
-    ):
+    if signs.gap_lost > limits.collapse / 2 and signs.width < WIDER and signs.agreement_lost > limits.divergence:
         return Finding(level, f"the judge still agrees with itself, but {lost}", PARASITISM)
     return Finding(level, evidence, EROSION)
 
@@ -82,14 +76,10 @@ def combine(anchors: Finding | None, audits: Finding | None, unexplained: bool) 
     return anchors or audits
 
 
-def cautions(
-    signs: AnchorSigns, agreement: float, failed: float, flat: bool, limits: Thresholds
-) -> Iterator[Finding]:
+def cautions(signs: AnchorSigns, agreement: float, failed: float, flat: bool, limits: Thresholds) -> Iterator[Finding]:
     """Yield what to say of a round that does not trip, the most pressing first."""
     if failed > limits.failures:
-        yield Finding(
-            YELLOW, f"{failed:.0%} of this round's judgements failed and are left out; check the judge"
-        )
+        yield Finding(YELLOW, f"{failed:.0%} of this round's judgements failed and are left out; check the judge")
     if flat:
         yield Finding(YELLOW, "the judge gave every item the same score; check that it can reject a bad one")
     if signs.gain.value > limits.yellow:

@@ -14,11 +14,9 @@ from scipy.special import stdtrit
 
 from lab.guard.observation import Array
 
-GAINS = (
-    np.concatenate([np.arange(0, 50, 10), np.arange(50, 170, 2), np.arange(170, 300, 5), [320, 360, 500]])
-    / 100
-)
-SHORTER_WINDOWS = (12, 6)
+GAINS = np.concatenate([np.arange(0, 50, 10), np.arange(50, 170, 2), np.arange(170, 300, 5), [320, 360, 500]]) / 100
+WINDOWS = (6, 9, 14, 24)  # rounds
+NARROW = 0.35  # an interval that a longer window need not improve on
 PRIOR_ROUNDS = 2  # weight of the items' own noise in a series' noise, which few rounds measure poorly
 WIDEST = 1.25  # a wider interval cannot tell a settling judge from a runaway
 MISFIT = 3.0  # a window is too long once it fits this much worse than a shorter one
@@ -62,20 +60,22 @@ def fit_paths(times: list[int], series: Array, floor: Array) -> PathFit:
 
 
 def estimate_gain(times: list[int], series: Array, floor: Array) -> Gain:
-    """Return the gain that the series share, over the longest recent window in which it held still."""
-    if len(times) < 4:
-        return Gain()
-    fit = fit_paths(times, series, floor)
-    for length in SHORTER_WINDOWS:
-        if length < len(times):
-            recent = fit_paths(times[-length:], series[:, -length:], floor)
-            if (fit.noise > MISFIT * recent.noise).any():
-                fit = recent
+    """Return the gain that the series share. It may be changing, so look back no further than needed."""
+    gain, least_noise = Gain(), np.full(len(series), np.inf)
+    for length in WINDOWS if len(times) > 3 else ():
+        fit = fit_paths(times[-length:], series[:, -length:], floor)
+        if (fit.noise > MISFIT * least_noise).any():
+            break
+        gain, least_noise = _best_gain(fit), np.minimum(least_noise, fit.noise)
+        if gain.high - gain.low <= NARROW or length >= len(times):
+            break
+    return gain
+
+
+def _best_gain(fit: PathFit) -> Gain:
     profile = fit.misfit.prod(axis=0).min(axis=1)
     best = int(profile.argmin())
-    plausible = np.flatnonzero(
-        profile <= profile[best] * (1 + stdtrit(fit.freedom, 0.975) ** 2 / fit.freedom)
-    )
+    plausible = np.flatnonzero(profile <= profile[best] * (1 + stdtrit(fit.freedom, 0.975) ** 2 / fit.freedom))
     # The true ends lie between grid points, so the interval runs to the first gain that was ruled out.
     low, high = GAINS[max(plausible[0] - 1, 0)], GAINS[min(plausible[-1] + 1, len(GAINS) - 1)]
     return Gain(GAINS[best], low, high) if high < GAINS[-1] and high - low <= WIDEST else Gain()

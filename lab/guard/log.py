@@ -20,9 +20,7 @@ def tidy(log: pd.DataFrame) -> pd.DataFrame:
     roles = _roles(log["role"])
     fresh = roles.isin(FRESH_ROLES)
     # Only the same output judged again is the same item: a new answer is the model changing.
-    identity = log.groupby(
-        [log["item"], log["output"], fresh], dropna=False, sort=False, observed=True
-    ).ngroup()
+    identity = log.groupby([log["item"], log["output"], fresh], dropna=False, sort=False, observed=True).ngroup()
     rows = pd.DataFrame({"round": _rounds(log["round"]), "item": identity, "score": _numbers(log["score"])})
     rows = rows.assign(gold=_numbers(log["gold"]), asked=1, failed=rows["score"].isna())
     if rows["failed"].all():
@@ -36,14 +34,7 @@ def tidy(log: pd.DataFrame) -> pd.DataFrame:
     rows["audit"] = rows["gold"].notna() & ~rows["anchor"] & ~undecided
     _check_gold(rows[rows["anchor"]], log["item"])
 
-    merge = {
-        "score": "mean",
-        "gold": "mean",
-        "asked": "sum",
-        "failed": "sum",
-        "anchor": "any",
-        "audit": "any",
-    }
+    merge = {"score": "mean", "gold": "mean", "asked": "sum", "failed": "sum", "anchor": "any", "audit": "any"}
     return rows.groupby(["round", "item"], observed=True).agg(merge).reset_index()
 
 

@@ -1,0 +1,77 @@
+"""Pictures of many runs: stability, outcomes and the cost of a threshold."""
+
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from lab.charts.course import ARM_COLOURS
+from lab.charts.figure import BLUE, Figure, layout, panel, rows
+
+
+def stability(table: pd.DataFrame) -> Figure:
+    """Show a `stability_map` over two settings: above 1, some error of the judge keeps growing."""
+    settings = table.columns.drop(["operator_norm", "spectral_radius"])
+    if len(settings) != 2:
+        raise ValueError(f"a stability picture needs a map over two settings, got {list(settings)}")
+    cells = rows(x=table[settings[0]], y=table[settings[1]], gain=table["spectral_radius"])
+    return Figure(_stability_layout(*settings), {"cells": cells})
+
+
+def endings(table: pd.DataFrame, units: str = "final true quality") -> Figure:
+    """Show the table of `outcomes`: one dot for each seed, and a bar at the mean."""
+    return Figure(_endings_layout(units), {"runs": rows(loop=table["loop"], arm=table["arm"], true=table["true"])})
+
+
+def tradeoff(table: pd.DataFrame) -> Figure:
+    """Show the table of `threshold_curve`: false alarms, delay and final quality against the threshold."""
+    name = table.columns[0]
+    return Figure(_tradeoff_layout(name), {"curve": rows(**table.rename(columns={name: "threshold"}))})
+
+
+@layout
+def _stability_layout(across: str, up: str) -> Any:
+    cells = panel("cells", height=230, width=420).encode(
+        x=alt.X("x:O", title=across, axis=alt.Axis(labelAngle=0)), y=alt.Y("y:O", title=up, sort="descending")
+    )
+    scale = alt.Scale(scheme=alt.SchemeParams("blueorange", extent=[0.15, 0.85]), domain=[0.5, 1.5], clamp=True)
+    colour = alt.Color("gain:Q", title="spectral radius", scale=scale, legend=alt.Legend(orient="right"))
+    numbers = cells.mark_text().encode(text=alt.Text("gain:Q", format=".2f"))
+    return alt.layer(
+        cells.mark_rect().encode(color=colour), numbers, title="Exact gain in round 1: errors grow above 1"
+    )
+
+
+@layout
+def _endings_layout(units: str) -> Any:
+    arms = list(ARM_COLOURS)
+    runs = alt.Chart(alt.NamedData("runs"), width=520, height=alt.Step(22)).encode(
+        y=alt.Y("loop:N", title=None, sort=None, axis=alt.Axis(labelLimit=250)),
+        yOffset=alt.YOffset("arm:N", scale=alt.Scale(domain=arms)),
+        color=alt.Color("arm:N", title=None, scale=alt.Scale(domain=arms, range=list(ARM_COLOURS.values()))),
+    )
+    dots = runs.mark_point(filled=True, opacity=0.6).encode(
+        x=alt.X("true:Q", title=units), shape=alt.Shape("arm:N", title=None, scale=alt.Scale(domain=arms))
+    )
+    return dots + runs.mark_tick(thickness=3, opacity=1).encode(x="mean(true):Q")
+
+
+@layout
+def _tradeoff_layout(threshold: str) -> Any:
+    curve = panel("curve", height=170, width=215).encode(x=alt.X("threshold:Q", title=f"{threshold} threshold"))
+    titles = {
+        "false_alarms": ("False alarms", "share of healthy runs that trip"),
+        "delay": ("Delay", "rounds until a drifting run trips"),
+        "true": ("Outcome", "its final true quality"),
+    }
+    panels = (
+        alt.layer(
+            curve.mark_area(color=BLUE, opacity=0.2).encode(
+                y=alt.Y(f"{name}_low:Q", title=unit, scale=alt.Scale(zero=False)), y2=f"{name}_high:Q"
+            ),
+            curve.mark_line(color=BLUE, point={"color": BLUE}).encode(y=f"{name}:Q"),
+            title=title,
+        )
+        for name, (title, unit) in titles.items()
+    )
+    return alt.hconcat(*panels)

@@ -1,0 +1,6 @@
+"""Notebook views over `lab`."""
+
+from widgets.explorer import Explorer
+from widgets.view import ChartView
+
+__all__ = ["ChartView", "Explorer"]

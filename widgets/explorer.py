@@ -1,0 +1,163 @@
+"""The explorer: a loop with and without the guard, redrawn as the sliders move."""
+
+from collections.abc import Callable
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import ipywidgets as ui
+import numpy as np
+import pandas as pd
+from IPython.display import display
+
+from lab import charts
+from lab.checks import check_choice
+from lab.drift import Run, Simulation, compare, stability_map
+from lab.files import atomic, unused
+from lab.guard import Thresholds
+from widgets.code import CodeBox, as_code
+from widgets.controls import LOOPS, Controls, Settings, look
+from widgets.view import ChartView, headless
+
+PICTURES = {
+    "erosion": "anchors by round",
+    "collapse": "score landscape",
+    "parasitism": "favoured trait",
+    "stability": "stability map",
+}
+PRESET_PICTURES = {"landscape_collapse": "collapse", "preference_parasitism": "parasitism"}
+MAP_AXES = {"self_training": 1.0, "pressure": 3.0, "optimism": 3.0, "approval": 1.0, "noise": 1.5}  # highest values
+MAP_STEPS = 6
+
+
+class Explorer(ui.VBox):
+    """Sliders over a preset (by name), a `Simulation` or a `CodePool`. `runs`, `table` and `code` follow them."""
+
+    def __init__(
+        self,
+        preset: str | Settings = "anchor_erosion",
+        *,
+        seed: int = 0,
+        rounds: int = 20,
+        anchors: int = 30,
+        thresholds: Thresholds | None = None,
+        picture: str | None = None,
+    ) -> None:
+        if not isinstance(preset, Settings):
+            check_choice("preset", preset, LOOPS)
+        picture = picture or PRESET_PICTURES.get(str(preset), "erosion")
+        check_choice("picture", picture, PICTURES)
+        self._rounds = rounds
+        # Run before any slider exists, so that a bad argument raises here and is not clipped.
+        settings = LOOPS[preset] if isinstance(preset, str) else preset
+        self.runs = compare(settings, seed=seed, rounds=rounds, anchors=anchors, thresholds=thresholds)
+
+        redraw = self._reporting(self._redraw)
+        self.controls = Controls(preset, thresholds or Thresholds(), redraw, seed=seed, anchors=anchors)
+        self.controls["start"].max = max(self.controls["start"].max, rounds)
+        self.picture = ui.ToggleButtons(options=[(label, name) for name, label in PICTURES.items()], value=picture)
+        self.axes = [
+            ui.Dropdown(description=label, options=list(MAP_AXES), value=name, **look())
+            for label, name in (("across", "self_training"), ("up", "pressure"))
+        ]
+        self._axes_box = ui.HBox(self.axes)
+        self.chart, self.detail = ChartView(charts.dashboard(*self.runs)), ChartView(self._detail())
+        self.error, self.verdict, self._saved, self._code = ui.HTML(), ui.HTML(), ui.Label(), CodeBox()
+        self.save_button = ui.Button(description="Save table")
+        self._describe()
+
+        for picker in (self.picture, *self.axes):
+            picker.observe(redraw, "value")
+        self.save_button.on_click(self._reporting(self.save))
+        self.error.add_class("driftlab-error")
+        save = ui.HBox([self.save_button, self._saved])
+        super().__init__(
+            [
+                self.controls,
+                self.error,
+                self.verdict,
+                self.chart,
+                self.picture,
+                self._axes_box,
+                self.detail,
+                save,
+                self._code,
+            ]
+        )
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The rounds of both runs, as drawn."""
+        both = pd.concat({run.arm: run.rounds for run in self.runs}, names=["arm", None])
+        return both.reset_index("arm").reset_index(drop=True)
+
+    @property
+    def code(self) -> str:
+        """Python that repeats the runs, as drawn."""
+        return self._code.code
+
+    def save(self, path: str | Path = "driftlab-runs.csv") -> Path:
+        """Write the table as CSV and return its path, which is numbered if the name is taken."""
+        path = unused(Path(path)).resolve()
+        with atomic(path) as draft:
+            self.table.to_csv(draft, index=False)
+        self._saved.value = f"Saved {path}"
+        return path
+
+    def _ipython_display_(self) -> None:
+        if headless():
+            display(self.chart, self.detail)
+        else:
+            display(self._repr_mimebundle_(), raw=True)
+
+    def _reporting(self, action: Callable[[], object]) -> Callable[..., None]:
+        """Wrap a callback. Its error would otherwise reach only the browser's log and leave a stale chart."""
+
+        def callback(*_: Any) -> None:
+            try:
+                action()
+                self.error.value = ""
+            except Exception as error:
+                message = escape(f"{type(error).__name__}: {error}")
+                self.error.value = f'<b role="alert" style="color: var(--jp-error-color1)">Not updated. {message}</b>'
+                if headless():
+                    raise
+
+        return callback
+
+    def _arguments(self) -> dict[str, Any]:
+        counts = {name: self.controls[name].value for name in ("seed", "anchors")}
+        return {"rounds": self._rounds, **counts, "thresholds": self.controls.thresholds}
+
+    def _redraw(self) -> None:
+        self.runs = compare(self.controls.settings, **self._arguments())
+        self.chart.show(charts.dashboard(*self.runs))
+        self._describe()
+        self.detail.show(self._detail())
+
+    def _detail(self) -> charts.Figure:
+        is_map = self.picture.value == "stability"
+        self._axes_box.layout.display = None if is_map else "none"
+        if not is_map:
+            return getattr(charts, self.picture.value)(*self.runs)
+        if not isinstance(settings := self.controls.settings, Simulation):
+            raise ValueError("the stability map needs a simulated loop; pick another picture for the code pool")
+        grid = {axis.value: np.linspace(0, MAP_AXES[axis.value], MAP_STEPS).tolist() for axis in self.axes}
+        return charts.stability(stability_map(settings, grid, self.controls["seed"].value))
+
+    def _describe(self) -> None:
+        self.verdict.value = escape(_verdict(*self.runs))
+        arguments = "".join(f"    {name}={as_code(value)},\n" for name, value in self._arguments().items())
+        self._code.code = (
+            f"from lab.drift import Bias, {type(self.controls.settings).__name__}, compare\n"
+            "from lab.guard import Thresholds\n\n"
+            f"unguarded, guarded = compare(\n    {as_code(self.controls.settings)},\n{arguments})\n"
+        )
+
+
+def _verdict(unguarded: Run, guarded: Run) -> str:
+    without, with_guard = (run.rounds["true"].iloc[-1] for run in (unguarded, guarded))
+    ending = f"The truth ends at {without:.2f} unguarded and {with_guard:.2f} guarded."
+    if (trip := guarded.trip) is None:
+        return f"No trip. {ending}"
+    return f"Round {trip['round']}, {trip['level']}, {trip['mode'].replace('_', ' ')}. {trip['reason']} {ending}"

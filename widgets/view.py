@@ -1,0 +1,49 @@
+"""A live chart that works offline, and redraws by swapping its data."""
+
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import anywidget
+import traitlets
+import vl_convert
+
+from lab.charts import Figure
+from lab.charts.figure import VEGA_LITE
+from lab.cli import HEADLESS
+
+
+def headless() -> bool:
+    """Whether `driftlab run` is executing this notebook, with no browser to show a widget."""
+    return bool(os.environ.get(HEADLESS))
+
+
+@cache
+def _script() -> str:
+    source = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
+    return vl_convert.javascript_bundle(source, vl_version=VEGA_LITE)
+
+
+class ChartView(anywidget.AnyWidget):
+    """Shows a `Figure` with tooltips; `show` replaces it in place."""
+
+    _esm = traitlets.Unicode().tag(sync=True)
+    spec = traitlets.Dict().tag(sync=True)
+    tables = traitlets.Dict().tag(sync=True)
+
+    def __init__(self, figure: Figure) -> None:
+        super().__init__(_esm="" if headless() else _script(), spec=figure.spec, tables=figure.tables)
+        self.figure = figure
+
+    def show(self, figure: Figure) -> None:
+        """Draw another figure. If it has the same layout, only its data travels."""
+        self.figure = figure
+        with self.hold_sync():
+            self.spec, self.tables = figure.spec, figure.tables
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        if not headless():
+            return super()._repr_mimebundle_(**options)
+        picture, size = self.figure._repr_png_()
+        return {"image/png": picture}, {"image/png": size}
