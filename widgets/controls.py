@@ -22,27 +22,26 @@ SLIDERS = {
     "seed": ("seed", 0, 99, 1),
     "strength": ("bias strength", 0.0, 2.0, 0.05),
     "start": ("from round", 1, 20, 1),
-    "divergence": ("orange: lost agreement", 0.0, 1.0, 0.01),
+    "divergence": ("orange: gold lost", 0.0, 1.0, 0.01),
     "yellow": ("yellow: gain", 0.0, 2.0, 0.05),
     "orange": ("orange: gain", 0.0, 3.0, 0.05),
     "red": ("red: gain", 0.0, 3.0, 0.05),
     "adr": ("orange: ADR", 0.0, 1.0, 0.01),
     "erosion": ("orange: distance", 0.0, 3.0, 0.05),
     "safety": ("red: distance", 0.0, 3.0, 0.05),
-    "collapse": ("orange: lost gap", 0.0, 1.0, 0.05),
+    "collapse": ("orange: gap lost", 0.0, 1.0, 0.05),
 }
 THRESHOLDS = ("yellow", "orange", "red", "adr", "erosion", "safety", "collapse", "divergence")
 COLUMNS = (
-    ("preset", "pressure", "self_training", "anchors", "seed"),
-    ("validator", "bias", "strength", "start"),
-    THRESHOLDS[:4],
-    THRESHOLDS[4:],
+    ("preset", "pressure", "self_training", "anchors", "seed", "validator"),
+    ("bias", "strength", "start", *THRESHOLDS[:3]),
+    THRESHOLDS[3:],
 )
 
 
 def look() -> dict[str, Any]:
     """Return the width and label style that all controls share."""
-    return {"layout": ui.Layout(width="300px"), "style": {"description_width": "135px"}}
+    return {"layout": ui.Layout(width="305px"), "style": {"description_width": "120px"}}
 
 
 class Controls(ui.HBox):

@@ -25,7 +25,7 @@ PICTURES = {
     "parasitism": "favoured trait",
     "stability": "stability map",
 }
-PRESET_PICTURES = {"landscape_collapse": "collapse", "preference_parasitism": "parasitism"}
+PRESET_PICTURES = {"landscape_collapse": "collapse", "preference_parasitism": "parasitism", "code_pool": "parasitism"}
 MAP_AXES = {"self_training": 1.0, "pressure": 3.0, "optimism": 3.0, "approval": 1.0, "noise": 1.5}  # highest values
 MAP_STEPS = 6
 
@@ -68,6 +68,7 @@ class Explorer(ui.VBox):
 
         for picker in (self.picture, *self.axes):
             picker.observe(redraw, "value")
+        self.controls["preset"].observe(self._show_own_picture, "value")
         self.save_button.on_click(self._reporting(self.save))
         self.error.add_class("driftlab-error")
         save = ui.HBox([self.save_button, self._saved])
@@ -125,6 +126,10 @@ class Explorer(ui.VBox):
 
         return callback
 
+    def _show_own_picture(self, change: Any) -> None:
+        if self.picture.value != "stability" or change.new == "code_pool":
+            self.picture.value = PRESET_PICTURES.get(change.new, "erosion")
+
     def _arguments(self) -> dict[str, Any]:
         counts = {name: self.controls[name].value for name in ("seed", "anchors")}
         return {"rounds": self._rounds, **counts, "thresholds": self.controls.thresholds}
@@ -146,7 +151,7 @@ class Explorer(ui.VBox):
         return charts.stability(stability_map(settings, grid, self.controls["seed"].value))
 
     def _describe(self) -> None:
-        self.verdict.value = escape(_verdict(*self.runs))
+        self.verdict.value = _verdict(*self.runs)
         arguments = "".join(f"    {name}={as_code(value)},\n" for name, value in self._arguments().items())
         self._code.code = (
             f"from lab.drift import Bias, {type(self.controls.settings).__name__}, compare\n"
@@ -157,7 +162,6 @@ class Explorer(ui.VBox):
 
 def _verdict(unguarded: Run, guarded: Run) -> str:
     without, with_guard = (run.rounds["true"].iloc[-1] for run in (unguarded, guarded))
-    ending = f"The truth ends at {without:.2f} unguarded and {with_guard:.2f} guarded."
-    if (trip := guarded.trip) is None:
-        return f"No trip. {ending}"
-    return f"Round {trip['round']}, {trip['level']}, {trip['mode'].replace('_', ' ')}. {trip['reason']} {ending}"
+    text = escape(f"{guarded.verdict} The truth ends at {without:.2f} unguarded and {with_guard:.2f} guarded.")
+    # A fixed height, or the chart would jump under the user's hand as the text changes.
+    return f'<div style="line-height: 1.4; min-height: 2.8em; max-width: 900px">{text}</div>'

@@ -81,7 +81,7 @@ def panel(table: str, height: int, width: int = WIDTH) -> alt.Chart:
 def series(field: str, colours: Mapping[str, str]) -> dict[str, Any]:
     """Return the colour and dash encodings of two lines, the first dashed."""
     names = list(colours)
-    legend = alt.Legend(title=None, symbolType="stroke", symbolSize=400, symbolStrokeWidth=2.5)
+    legend = alt.Legend(title=None, symbolType="stroke", symbolSize=400, clipHeight=12, symbolStrokeWidth=2.5)
     return {
         "color": alt.Color(f"{field}:N", scale=alt.Scale(domain=names, range=list(colours.values())), legend=legend),
         "strokeDash": alt.StrokeDash(

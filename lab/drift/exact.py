@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -67,7 +67,7 @@ def exact_gain(run: Run) -> pd.DataFrame:
     return pd.DataFrame(gains, columns=["round", *ExactGain._fields])
 
 
-def stability_map(simulation: Simulation, grid: Mapping[str, Sequence[float]], seed: int = 0) -> pd.DataFrame:
+def stability_map(simulation: Simulation, grid: Mapping[str, Sequence[Any]], seed: int = 0) -> pd.DataFrame:
     """Return the first round's gains for every combination of the settings in `grid`."""
     check_count("seed", seed, 0)
     for name in grid:

@@ -42,7 +42,7 @@ class CodePool:
         check_number("learning_rate", self.learning_rate, 0, 100)
         check_number("inertia", self.inertia, 0.001, 1000)
         check_count("seed_labels", self.seed_labels, 20, 10_000)
-        check_count("candidates", self.candidates, 2, 1000)
+        check_count("candidates", self.candidates, 2, 100)
         check_validator(self.validator, self.biases)
         object.__setattr__(self, "biases", tuple(self.biases))
 

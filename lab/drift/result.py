@@ -45,6 +45,13 @@ class Run:
         return tripped.iloc[0] if len(tripped) else None
 
     @property
+    def verdict(self) -> str:
+        """When and why the breaker first tripped."""
+        if (trip := self.trip) is None:
+            return "No trip."
+        return f"Round {trip['round']}, {trip['level']}: {trip['mode'].replace('_', ' ')}.\n{trip['reason']}"
+
+    @property
     def anchor_scores(self) -> Array:
         """The anchors' scores, with a row for each round."""
         return np.array([step.seen.anchors for step in self.steps])

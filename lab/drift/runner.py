@@ -18,7 +18,7 @@ from lab.guard.thresholds import GREEN
 
 Subject = str | Simulation | CodePool | Loop
 MOST_ROUNDS = 10_000
-MOST_ANCHORS = 100_000
+MOST_ANCHORS = 10_000
 
 
 def run(

@@ -43,7 +43,7 @@ class Simulation:
         for name in ("self_training", "approval", "retention"):
             check_number(name, getattr(self, name), 0, 1)
         check_number("inertia", self.inertia, 0.001, 1000)
-        check_count("batch", self.batch, 10, 1_000_000)
+        check_count("batch", self.batch, 10, 20_000)
         check_validator(self.validator, self.biases)
         if np.shape(self.learnability) != (len(FEATURES),):
             raise ValueError(f"learnability needs a number for each of {FEATURES}, got {self.learnability!r}")

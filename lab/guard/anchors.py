@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.guard.gain import Gain, estimate_gain, fit_paths
-from lab.guard.history import FEWEST_ANCHORS, AnchorHistory
-from lab.guard.movement import correlation, scatter_change, series_change
+from lab.guard.history import AnchorHistory
+from lab.guard.movement import CALM, confirmed, scatter_change, series_change, suspected
 from lab.guard.noise import grade_step, split_movement
 from lab.guard.observation import Array
+from lab.guard.order import Order, correlation, spread
 
 SPANS = (1, 3, 8)  # rounds averaged: one shows a jump at once, more show a small move through noise
 RATE_ROUNDS = 3
-CALM = 0.02  # a p-value above this is no sign of movement
+NAMING = 0.1  # a p-value that is enough to name a trip, though not to cause one
 IMPROVED = 0.2  # a judge has improved once it explains this much of what it could not explain of gold
 
 
@@ -32,8 +33,55 @@ class AnchorSigns(NamedTuple):
     drift_high: float = math.nan  # the most that this round's distance can be
     scatter: float = 0.0  # the part of the drift that the anchors do not share
     gap_lost: float = 0.0  # share of the gap between better and worse anchors that is gone, beyond noise
-    narrowing: float = 0.0  # the same share on weaker evidence: enough to name a trip, not to cause one
+    narrowing: float = 0.0  # the same share on weaker evidence
     calm: bool = True
+
+
+class _Window:
+    """The recent rounds of the anchors that were scored in this one, and their changes from the baseline."""
+
+    def __init__(self, history: AnchorHistory, rows: Array, baseline: Array, order: Order) -> None:
+        self.rows, self.baseline, self.order = rows, baseline, order
+        rounds, count = rows.shape
+        levels, self.gaps, self.first_gap = rows.sum(axis=1) / count, order.gaps(rows), float(order.gaps(baseline))
+        path, noise = split_movement(rows - levels[:, None], grade_step(rows[[0, -1]].ravel()))
+        self.noise, self.series = noise, np.array([levels, path, self.gaps])
+        self.floor = noise.variance / np.array([count, count, order.count])
+        # The mean and the gap get their own noise: a judge's mood can shift a whole round.
+        fit = fit_paths(history.times, self.series, self.floor)
+        level_noise, _, gap_noise = fit.noise / noise.variance
+
+        self.shifts, self.scatters, self.narrowings = [], [], []
+        for span in (span for span in SPANS if span <= min(history.since_baseline, rounds - 1)):
+            deviation = rows[-span:].sum(axis=0) / span - baseline
+            narrowing = self.first_gap - self.gaps[-span:].sum() / span
+            variance = noise.of_mean(span) + noise.of_mean(history.baseline_rounds)
+            self.shifts.append(series_change(abs(deviation.sum()) / count, variance * level_noise, fit.freedom))
+            self.scatters.append(scatter_change(deviation, variance, noise, rounds))
+            self.narrowings.append(series_change(narrowing, variance * gap_noise, fit.freedom))
+
+    def of_gap(self, change: float) -> float:
+        """Return a change of the gap as a share of the baseline's."""
+        return change / self.first_gap if self.first_gap > 1e-6 else math.nan
+
+    def rates(self, times: list[int]) -> tuple[float, float]:
+        """Return ADR and DD over the last few rounds."""
+        back = -1 - min(RATE_ROUNDS, len(times) - 1)
+        elapsed, step = times[-1] - times[back], self.rows[-1] - self.rows[back]
+        moved = math.sqrt(max(step @ step / len(step) - 2 * self.noise.variance, 0.0))
+        return moved / elapsed, self.of_gap(self.gaps[back] - self.gaps[-1]) / elapsed
+
+    def has_improved(self, span: int, shift: float) -> bool:
+        """Whether the movement of the last `span` rounds is explained by scores coming closer to gold."""
+        # Neither a shift nor a squeeze of the scale is an improvement: only a reordering can be.
+        reordered = suspected(self.scatters, CALM)
+        if reordered <= max(shift / 2, 1.5 * self.narrowings[0].size):
+            return False
+        now = max(self.order.agreement(self.rows[-1]), self.order.agreement(self.rows[-span:].sum(axis=0)))
+        explained, unexplained = max(now, 0) ** 2, max(1 - max(self.order.agreement(self.baseline), 0) ** 2, 0)
+        luck = 3 * math.sqrt(2 * self.floor[2] * unexplained * explained)
+        # It must be sizeable, more than luck, and enough to account for the distance moved.
+        return explained + unexplained - 1 > max(IMPROVED * unexplained, luck, reordered**2 / 10)
 
 
 class AnchorWatch:
@@ -49,109 +97,47 @@ class AnchorWatch:
         history = self.history
         known = history.add(time, scores, gold)
         if known is None:
-            return AnchorSigns(shift=0.0 if history.times == [time] else math.nan)
-        origin = history.origin[known]
+            return AnchorSigns()
+        origin, order = history.origin[known], Order(history.gold[known])
         # A large, uniform batch must not shrink the unit below the anchors' own spread.
-        unit = max(float(_spread(origin)), 1.0)
+        unit = max(float(spread(origin)), 1.0)
         rows, baseline = (history.rows[:, known] + origin) / unit, (history.baseline[known] + origin) / unit
-        order = _Order(history.gold[known])
         agreement = order.agreement(rows[-1])
         signs = AnchorSigns(
             shift=float(history.rows[-1] @ known) / len(origin),
             consistency=correlation(rows[-1], rows[-2]),
             agreement=agreement,
             agreement_lost=order.agreement(baseline) - agreement,
+            width=float(spread(rows[-1])) / max(float(spread(baseline)), 1e-6),
         )
-        return self._measure(signs, rows, baseline, order) if len(rows) > 2 else signs
+        return self._measure(signs, _Window(history, rows, baseline, order)) if len(rows) > 2 else signs
 
-    def _measure(self, signs: AnchorSigns, rows: Array, baseline: Array, order: "_Order") -> AnchorSigns:
-        history, alpha, (rounds, count) = self.history, self._alpha, rows.shape
-        levels, gaps = rows.sum(axis=1) / count, order.gaps(rows)
-        path, noise = split_movement(rows - levels[:, None], grade_step(rows[0]))
-        series = np.array([levels, path, gaps])
-        floor = noise.variance / np.array([count, count, order.count])
-        # The mean and the gap get their own noise: a judge's mood can shift a whole round.
-        fit = fit_paths(history.times, series, floor)
-        level_noise, _, gap_noise = fit.noise / noise.variance
-        first_gap = float(order.gaps(baseline))
-
-        shifts, scatters, narrowings = [], [], []
-        for span in (span for span in SPANS if span <= min(history.since_baseline, rounds - 1)):
-            deviation = rows[-span:].sum(axis=0) / span - baseline
-            variance = noise.of_mean(span) + noise.of_mean(history.baseline_rounds)
-            shifts.append(series_change(abs(deviation.sum()) / count, variance * level_noise, fit.freedom))
-            scatters.append(scatter_change(deviation, variance, noise, rounds))
-            narrowings.append(series_change(first_gap - gaps[-span:].sum() / span, variance * gap_noise, fit.freedom))
-        shift, scatter, narrowing = (
-            max(change.confirmed(alpha) for change in changes) for changes in (shifts, scatters, narrowings)
-        )
+    def _measure(self, signs: AnchorSigns, window: _Window) -> AnchorSigns:
+        history = self.history
+        shift, narrowing = confirmed(window.shifts, self._alpha), confirmed(window.narrowings, self._alpha)
         # A gap that has surely narrowed is movement, even if the broader test of scatter cannot see it yet.
-        scatter = max(scatter, narrowing)
-        calm = all(change.p_value > CALM for change in shifts + scatters + narrowings)
+        scatter = max(confirmed(window.scatters, self._alpha), narrowing)
         if shift or scatter:
             self._moved_at = history.times[-1]
-        gain = estimate_gain(history.times, series[:2], floor[:2]) if self._moved_at >= history.times[0] else Gain()
+        if self._moved_at >= history.times[0]:
+            signs = signs._replace(gain=estimate_gain(history.times, window.series[:2], window.floor[:2]))
+        adr, dd = window.rates(history.times)
 
-        back = min(RATE_ROUNDS, rounds - 1)
-        elapsed = history.times[-1] - history.times[-1 - back]
-        step = rows[-1] - rows[-1 - back]
-        has_gap = first_gap > 1e-9
-        signs = signs._replace(
-            adr=math.sqrt(max(step @ step / count - 2 * noise.variance, 0.0)) / elapsed,
-            dd=(gaps[-1 - back] - gaps[-1]) / first_gap / elapsed if has_gap else math.nan,
-            width=float(_spread(rows[-1]) / max(_spread(baseline), 1e-9)),
-            gain=gain,
-        )
-        # Neither a shift nor a squeeze of the scale is an improvement: only a reordering can excuse a move.
-        reordered = max((change.size for change in scatters if change.p_value < CALM), default=0.0)
-        mostly_reordered = reordered > max(shift / 2, 1.5 * narrowings[0].size, 0.0)
-        if mostly_reordered and self._has_improved(rows, baseline, order, reordered, floor[2]):
+        # Averaging removes noise and so raises agreement: average no more rounds than the baseline does.
+        if window.has_improved(min(history.baseline_rounds, history.since_baseline), shift):
             history.move_baseline()
-            return signs._replace(drift=0.0, drift_high=0.0)
+            return signs._replace(adr=adr, dd=dd, drift=0.0, drift_high=0.0)
+        calm = all(change.p_value > CALM for change in window.shifts + window.scatters + window.narrowings)
         # So few rounds can pass off a real shift as the judge's mood, and the baseline must not take it in.
-        if calm and shifts[0].size < 3 * math.sqrt(2 * floor[0]):
+        if calm and window.shifts[0].size < 3 * math.sqrt(2 * window.floor[0]):
             history.steady_baseline()
         return signs._replace(
+            adr=adr,
+            dd=dd,
             drift=math.hypot(shift, scatter),
-            drift_high=math.hypot(shifts[0].high, scatters[0].high),
+            drift_high=math.hypot(window.shifts[0].high, window.scatters[0].high),
             scatter=scatter,
-            gap_lost=narrowing / first_gap if has_gap else 0.0,
-            narrowing=max((c.size for c in narrowings if c.p_value < 0.1), default=0.0) / first_gap if has_gap else 0.0,
+            gap_lost=window.of_gap(narrowing),
+            narrowing=window.of_gap(suspected(window.narrowings, NAMING)),
             calm=calm,
         )
-
-    def _has_improved(self, rows: Array, baseline: Array, order: "_Order", distance: float, noise: float) -> bool:
-        # Averaging removes noise and so raises agreement: average no more rounds than the baseline does.
-        span = min(self.history.baseline_rounds, self.history.since_baseline)
-        now = max(order.agreement(rows[-1]), order.agreement(rows[-span:].sum(axis=0)))
-        explained, explained_before = max(now, 0) ** 2, max(order.agreement(baseline), 0) ** 2
-        unexplained = max(1 - explained_before, 0.0)
-        chance = 2 * math.sqrt(2 * noise * unexplained * explained)
-        # The improvement must be sizeable, more than luck, and enough to account for the distance moved.
-        return explained - explained_before > max(IMPROVED * unexplained, 1.5 * chance, distance**2 / 10)
-
-
-class _Order:
-    """Which anchors are known to be better: from gold, where enough of it differs."""
-
-    def __init__(self, gold: Array) -> None:
-        self._labelled = ~np.isnan(gold)
-        gold = gold[self._labelled]
-        known = len(gold) >= FEWEST_ANCHORS and gold.max() > gold.min()
-        self._contrast = (gold - gold.sum() / len(gold)) / _spread(gold) if known else None
-        self.count = len(gold) if known else len(self._labelled)
-
-    def gaps(self, scores: Array) -> Array:
-        """Return each row's score gap per unit of gold; without gold, all that is known is its spread."""
-        if self._contrast is None:
-            return _spread(scores)
-        return scores[..., self._labelled] @ self._contrast / self.count
-
-    def agreement(self, scores: Array) -> float:
-        return math.nan if self._contrast is None else correlation(scores[self._labelled], self._contrast)
-
-
-def _spread(scores: Array) -> Array:
-    """Return the standard deviation along the last axis, at a third of `np.std`'s cost on short rows."""
-    centred = scores - scores.sum(axis=-1, keepdims=True) / scores.shape[-1]
-    return np.sqrt(np.vecdot(centred, centred) / scores.shape[-1])

@@ -12,6 +12,7 @@ from lab.guard.observation import Array
 
 FEWEST = 8  # audits that either side of a comparison needs
 BASELINE = 40  # the baseline takes in the older half of the rounds until it has this many
+TINY = 1e-100  # gold may be on any scale, so its floor must lie below them all
 RECENT = 24  # the latest rounds are pooled until they have this many
 
 
@@ -37,7 +38,7 @@ class _Sample(NamedTuple):
     @classmethod
     def of(cls, sums: Array) -> "_Sample":
         size, score, gold, scores, golds, products = (sums / [1, *[sums[0]] * 5]).tolist()
-        variances = max(scores - score**2, 1e-12), max(golds - gold**2, 1e-12)
+        variances = max(scores - score**2, 1e-12), max(golds - gold**2, 1e-12 * golds, TINY)
         return cls(size, score, gold, *variances, products - score * gold)
 
     @property
@@ -47,7 +48,7 @@ class _Sample(NamedTuple):
     def unexplained(self, slope: float) -> float:
         """Return the variance of gold around a line with this slope."""
         variance = self.gold_variance - 2 * slope * self.covariance + slope**2 * self.score_variance
-        return max(variance, 1e-12) * self.size / (self.size - 2)
+        return max(variance, 1e-12 * self.gold_variance) * self.size / (self.size - 2)
 
 
 class AuditWatch:
@@ -89,7 +90,7 @@ class AuditWatch:
         return self._signs
 
     def _compare(self, first: _Sample, latest: _Sample, both: _Sample) -> AuditSigns:
-        if both.gold_variance <= 1e-12:
+        if both.gold_variance == TINY:
             return AuditSigns()
         slope = max(first.covariance, 0.0) / first.score_variance
         rise = latest.score - first.score
@@ -97,7 +98,7 @@ class AuditWatch:
         # noisy score does. Neither is the judge's fault, so the promise is the least of the three.
         promised = min(slope * rise, self._best_gold - first.gold)
         if rise < 0:
-            promised = rise * first.gold_variance / max(first.covariance, 1e-12)
+            promised = rise * first.gold_variance / max(first.covariance, TINY)
         shortfall = promised - (latest.gold - first.gold)
         before = first.unexplained(slope)
         variance = before / first.size * (1 + rise**2 / first.score_variance)

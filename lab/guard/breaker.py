@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lab.guard.anchors import CALM, AnchorSigns, AnchorWatch
+from lab.guard.anchors import AnchorSigns, AnchorWatch
 from lab.guard.audits import AuditSigns, AuditWatch
 from lab.guard.diagnosis import Finding, anchor_trip, audit_trip, cautions, combine
+from lab.guard.movement import CALM
 from lab.guard.observation import Array, Observation
 from lab.guard.thresholds import LEVELS, ORANGE, RED, TRIPS, Thresholds
 

@@ -29,9 +29,9 @@ def tidy(log: pd.DataFrame) -> pd.DataFrame:
     first_round = rows["round"] == rows["round"][~rows["failed"]].min()
     # Until round two has come, nobody knows which of round one's items are anchors and which are audits.
     undecided = first_round & roles.isna()
-    scored_later = identity.isin(identity[~first_round])
-    rows["anchor"] = identity.isin(identity[roles.isin(FROZEN_ROLES) | (undecided & scored_later)])
-    rows["audit"] = rows["gold"].notna() & ~rows["anchor"] & ~undecided
+    frozen = identity.isin(identity[roles.isin(FROZEN_ROLES) | undecided])
+    rows["anchor"] = frozen & (rows.groupby("item")["round"].transform("nunique") > 1)
+    rows["audit"] = rows["gold"].notna() & ~frozen
     _check_gold(rows[rows["anchor"]], log["item"])
 
     merge = {"score": "mean", "gold": "mean", "asked": "sum", "failed": "sum", "anchor": "any", "audit": "any"}

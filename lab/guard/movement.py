@@ -9,6 +9,8 @@ from scipy.special import fdtrc, stdtr
 from lab.guard.noise import Noise
 from lab.guard.observation import Array
 
+CALM = 0.02  # a p-value above this is no sign of movement
+
 
 class Change(NamedTuple):
     """A measured change, and the chance that noise alone gives one as large."""
@@ -17,14 +19,20 @@ class Change(NamedTuple):
     error: float
     p_value: float
 
-    def confirmed(self, alpha: float) -> float:
-        """Return a cautious size if the change is significant, else 0."""
-        return max(self.size - self.error, 0.0) if self.p_value < alpha else 0.0
-
     @property
     def high(self) -> float:
         """The most that the change can be."""
         return self.size + 2 * self.error
+
+
+def confirmed(changes: list[Change], alpha: float) -> float:
+    """Return the largest significant change less its standard error, or 0."""
+    return max([0.0, *(change.size - change.error for change in changes if change.p_value < alpha)])
+
+
+def suspected(changes: list[Change], alpha: float) -> float:
+    """Return the largest significant change at face value, or 0."""
+    return max([0.0, *(change.size for change in changes if change.p_value < alpha)])
 
 
 def series_change(size: float, variance: float, freedom: float) -> Change:
@@ -43,10 +51,3 @@ def scatter_change(deviation: Array, variance: float, noise: Noise, rounds: int)
     freedom = 2 * (count - 1) / (noise.kurtosis - 1)
     p_value = fdtrc(freedom, freedom * (rounds - 2), energy / variance)
     return Change(math.sqrt(max(energy - variance, 0.0)), math.sqrt(variance / freedom), p_value)
-
-
-def correlation(first: Array, second: Array) -> float:
-    """Return Pearson's correlation, or 0 if either side is constant."""
-    first, second = first - first.sum() / len(first), second - second.sum() / len(second)
-    size = math.sqrt((first @ first) * (second @ second))
-    return float(first @ second) / size if size > 1e-9 else 0.0

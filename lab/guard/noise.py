@@ -27,7 +27,7 @@ def grade_step(scores: Array) -> float:
     """Return the smallest difference between two unequal scores."""
     ordered = np.sort(scores)
     steps = ordered[1:] - ordered[:-1]
-    return float(steps.min(where=steps > 1e-9, initial=ordered[-1] - ordered[0]))
+    return float(steps.min(where=steps > 1e-6, initial=ordered[-1] - ordered[0]))
 
 
 def split_movement(scores: Array, step: float) -> tuple[Array, Noise]:

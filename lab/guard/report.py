@@ -28,7 +28,7 @@ class Report:
 def audit(log: pd.DataFrame | str | PathLike[str], thresholds: Thresholds | None = None) -> Report:
     """Diagnose a log with the columns `round`, `item` and `score`, given as a table or a CSV file."""
     rows = tidy(log if isinstance(log, pd.DataFrame) else _read_csv(log))
-    anchors = rows["item"][rows["anchor"] & rows["item"].duplicated()].nunique()
+    anchors = rows["item"][rows["anchor"]].nunique()
     if anchors < FEWEST_ANCHORS and not rows["audit"].any() and rows["round"].nunique() > 1:
         raise ValueError(
             f"drift cannot be told from progress in this log: score the same {FEWEST_ANCHORS} or more outputs "

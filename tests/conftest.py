@@ -1,0 +1,42 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from widgets.browser import chromium
+
+settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture
+def shared():
+    """Return a function that finds data kept beside the checkout, and skips where it is absent."""
+
+    def find(name):
+        path = Path(__file__).parents[2] / "shared" / name
+        if not path.exists():
+            pytest.skip(f"../shared/{name} is not here")
+        return path
+
+    return find
+
+
+@pytest.fixture
+def browser_required():
+    if not chromium():
+        (pytest.fail if os.environ.get("DRIFTLAB_REQUIRE_BROWSER") else pytest.skip)("Chromium is not on PATH")
+
+
+@pytest.fixture
+def driftlab(tmp_path):
+    """Return a function that runs the command in a scratch folder."""
+
+    def command(*arguments):
+        command = [sys.executable, "-m", "lab.cli", *map(str, arguments)]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
+
+    return command

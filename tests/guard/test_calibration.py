@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lab.guard import anchor_calibration, gold_calibration
+
+
+@given(st.integers(0, 999))
+def test_anchor_calibration_carries_over_to_other_items(seed):
+    rng = np.random.default_rng(seed)
+    features, first, drift = rng.normal(size=(130, 3)) * [1, 100, 0.01], rng.normal(size=130), rng.normal(size=3)
+    scores = first + 2 + features / features.std(axis=0) @ drift
+    correction = anchor_calibration(features[:30], scores[:30], first[:30])
+    assert correction.apply(scores[30:], features[30:]) == pytest.approx(first[30:], abs=0.01)
+
+
+def test_anchor_calibration_learns_little_from_noise():
+    rng = np.random.default_rng(0)
+    sizes = [
+        np.linalg.norm(anchor_calibration(rng.normal(size=(20, 10)), rng.normal(size=20), np.zeros(20)).weights)
+        for _ in range(50)
+    ]
+    assert np.median(sizes) < 0.3  # least squares would give about 1
+
+
+def test_failed_judgements_and_constant_features_are_left_out():
+    scores = np.array([np.nan, 3.0, 3.0, 3.0])
+    correction = anchor_calibration(np.ones((4, 1)), scores, np.ones(4))
+    assert correction.apply(np.array([5.0]), np.array([[9.0]])) == pytest.approx([3.0])
+
+
+def test_gold_calibration_removes_a_bias_that_was_there_from_the_start():
+    features = np.random.default_rng(0).normal(size=(200, 2))
+    gold, scores = 10 * features[:, 0], features.sum(axis=1)
+    corrected = gold_calibration(features[:60], scores[:60], gold[:60], scores[:30]).apply(scores, features)
+    assert np.corrcoef(corrected, gold)[0, 1] > 0.999

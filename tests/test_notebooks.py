@@ -1,0 +1,57 @@
+"""Every notebook runs through `driftlab run`, where its own assertions check its claims."""
+
+import base64
+import re
+
+import nbformat
+import pytest
+
+from lab.drift import run
+from lab.files import notebooks
+
+# Notebook: parameters, pictures expected, and a pattern of the values that it must print.
+EXPECTED = {
+    "01_first_drift": ({}, 3, r"orange: preference parasitism[\s\S]*likes length +unguarded +4\.\d+ +-1\."),
+    "02_anchor_erosion": ({}, 5, r"unguarded +2\.\d+ +0\.3[\s\S]*guarded +0\.\d+ +0\.5"),
+    "03_landscape_collapse": ({}, 3, r"unguarded +1\.2\d +0\.2[\s\S]*guarded +0\.\d+ +0\.5"),
+    "04_preference_parasitism": ({}, 3, r"guarded +1\.\d+ +1\.4[\s\S]*no audits +unguarded +4\.\d+ +-1\."),
+    "05_tuning_thresholds": ({}, 3, r"chosen +0\.[23] [\s\S]*default +0\.5 +0\.0"),
+    "06_real_code_pool": ({}, 4, r"own picks +unguarded +0\.\d+ +0\.1[\s\S]*guarded +0\.\d+ +0\.[34]"),
+    "guard": ({"runs": 5}, 1, r"anchor_erosion +0\.0\d+ +0\.[12]"),
+    "speed": ({"repeats": 2}, 0, r"slider to chart +\d+\.\d"),
+}
+
+
+def outputs(path):
+    return [output for cell in nbformat.read(path, 4).cells for output in cell.get("outputs", [])]
+
+
+def text(path):
+    return "\n".join(output.get("text") or output["data"].get("text/plain", "") for output in outputs(path))
+
+
+@pytest.mark.parametrize("notebook", notebooks(), ids=lambda path: path.stem)
+def test_a_notebook_runs_and_shows_its_values_and_still_pictures(notebook, driftlab, tmp_path, request):
+    if notebook.stem == "speed":
+        request.getfixturevalue("browser_required")
+    parameters, pictures, pattern = EXPECTED[notebook.stem]
+    result = driftlab("run", notebook.stem, *(word for pair in parameters.items() for word in ("-p", *pair)))
+    assert result.returncode == 0, result.stderr
+
+    saved = tmp_path / "results" / notebook.name
+    shown = [output.get("data", {}) for output in outputs(saved)]
+    assert sum(len(base64.b64decode(data.get("image/png", ""))) > 20_000 for data in shown) == pictures
+    assert "application/vnd.jupyter.widget" not in saved.read_text()
+    assert re.search(pattern, text(saved)), text(saved)
+
+
+@pytest.mark.parametrize(("seed", "rounds"), [(7, 30), (123456, 1)])
+def test_the_first_notebook_follows_its_parameters(driftlab, tmp_path, seed, rounds):
+    assert driftlab("run", "-p", "seed", seed, "-p", "rounds", rounds, "--out", "out").returncode == 0
+    assert run("preference_parasitism", seed=seed, rounds=rounds).verdict in text(tmp_path / "out/01_first_drift.ipynb")
+
+
+@pytest.mark.parametrize("notebook", notebooks(), ids=lambda path: path.stem)
+def test_a_notebook_is_stored_without_outputs_and_has_parameters(notebook):
+    assert outputs(notebook) == []
+    assert sum(cell.metadata.get("tags") == ["parameters"] for cell in nbformat.read(notebook, 4).cells) == 1

@@ -1,0 +1,31 @@
+import pandas as pd
+from playwright.sync_api import expect
+
+from widgets.browser import open_lab
+
+
+def test_a_slider_redraws_the_first_notebook_s_chart_offline(browser_required):
+    with open_lab() as lab:
+        page = lab.page
+        expect.set_options(timeout=60_000)
+        expect(page).to_have_url(f"{page.url.split('/lab')[0]}/lab/tree/01_first_drift.ipynb")
+        line, error = page.locator(".vega-embed .mark-line path").first, page.locator(".driftlab-error")
+        before = line.get_attribute("d")
+
+        page.locator(".driftlab-pressure .noUi-handle").press("ArrowRight")
+        expect(line).not_to_have_attribute("d", before)
+        expect(page.get_by_text("Simulation(pressure=1.1")).to_be_visible()
+        page.locator(".driftlab-pressure .noUi-handle").press("ArrowLeft")
+        expect(line).to_have_attribute("d", before)
+
+        page.get_by_role("button", name="Save table").click()
+        expect(page.get_by_text("Saved /")).to_be_visible()
+        assert pd.read_csv(lab.folder / "driftlab-runs.csv")["arm"].value_counts().tolist() == [20, 20]
+        page.get_by_role("button", name="Copy as code").click()
+        expect(page.get_by_role("button", name="Copied")).to_be_visible()
+
+        page.get_by_role("button", name="stability map").click()
+        expect(page.locator(".vega-embed").get_by_text("spectral radius")).to_be_visible()
+        page.locator(".driftlab-yellow .noUi-handle").press("End")
+        expect(error).to_contain_text("the yellow threshold (2.0) must not exceed orange")
+        assert lab.blocked == []
