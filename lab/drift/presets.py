@@ -9,7 +9,7 @@ PRESETS = MappingProxyType(
     {
         "healthy": Simulation(),
         # The judge slightly likes familiar text, the model writes more of it, and the judge learns that it wins.
-        "anchor_erosion": Simulation(self_training=0.45, biases=(Bias("self_preference", 0.15),)),
+        "anchor_erosion": Simulation(self_training=0.42, biases=(Bias("self_preference", 0.2),)),
         # The judge is only ever shown output that is labelled as passing.
         "landscape_collapse": Simulation(self_training=1.0, approval=1.0, inertia=4.0, noise=0.3),
         # The judge never changes and likes length; the model finds padding easy to learn.

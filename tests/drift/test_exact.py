@@ -72,5 +72,5 @@ def test_without_self_training_pressure_does_not_reach_the_judge():
 def test_what_cannot_be_differentiated_is_named():
     with pytest.raises(ValueError, match="torch tensors"):
         exact_gain(run(CodePool(), rounds=1))
-    with pytest.raises(ValueError, match="'presure'.*'pressure'"):
+    with pytest.raises(ValueError, match=r"'presure'.*'pressure'"):
         stability_map(Simulation(), {"presure": [1]})

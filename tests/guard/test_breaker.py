@@ -71,7 +71,7 @@ def test_the_gain_is_empty_while_nothing_moves():
 @pytest.mark.parametrize(("gain", "level"), [(0.5, "green"), (0.9, "yellow"), (1.25, "orange"), (1.8, "red")])
 def test_the_gain_alone_sets_the_proposal_s_levels(gain, level):
     def path(time, gold, direction):
-        return gold + 0.45 * (gain**time - 1) / (gain**7 - 1)
+        return gold + 0.45 * gold.std() * (gain**time - 1) / (gain**7 - 1)
 
     rounds = audit(anchor_log(0, path, rounds=8, size=0.003), Thresholds(adr=10)).rounds
     assert rounds["level"].iloc[-1] == level

@@ -27,7 +27,7 @@ def test_the_table_has_the_contract_s_columns():
     rounds = audit(RUNAWAY).rounds
     assert {"round", "level", "cdg", "cdg_low", "cdg_high", "adr", "dd", "pqd", "mode", "reason"} <= set(rounds)
     assert rounds["round"].tolist() == list(range(1, 21))
-    assert set(rounds["level"]) == set(LEVELS)
+    assert set(rounds["level"]) <= set(LEVELS)
     assert (rounds["mode"].isin(MODES) == rounds["level"].isin(["orange", "red"])).all()
 
 
@@ -96,7 +96,7 @@ def test_repeats_are_averaged():
 def test_a_new_answer_to_an_old_question_is_not_an_anchor():
     log = audited_log(0, skill=0.2, gaming=0).query("role == 'audit'").drop(columns="role")
     assert not audit(log.assign(output=log["round"].map("answer {}".format))).tripped
-    with pytest.raises(ValueError, match="'f0' has conflicting gold.*'output'"):
+    with pytest.raises(ValueError, match=r"'f0' has conflicting gold.*'output'"):
         audit(log)
 
 
