@@ -1,4 +1,16 @@
 // Bundled with Vega by view.py, which puts vegaEmbed in scope.
+
+// Rows that are modified, not replaced, keep their SVG elements, which are slow to make and style.
+function replaceRows(view, name, rows) {
+  const old = view.data(name);
+  if (old.length !== rows.length) return view.data(name, rows);
+  const changes = view.changeset();
+  rows.forEach((row, at) => {
+    for (const field in row) if (row[field] !== old[at][field]) changes.modify(old[at], field, row[field]);
+  });
+  view.change(name, changes);
+}
+
 export default {
   render({ model, el }) {
     let embedded, spec;
@@ -9,7 +21,7 @@ export default {
       waiting = false;
       const tables = structuredClone(model.get("tables"));
       if (embedded && spec === model.get("spec")) {
-        for (const [name, rows] of Object.entries(tables)) embedded.view.data(name, rows);
+        for (const [name, rows] of Object.entries(tables)) replaceRows(embedded.view, name, rows);
         await embedded.view.resize().runAsync();
       } else {
         spec = model.get("spec");

@@ -29,6 +29,7 @@ class ChartView(anywidget.AnyWidget):
     """Shows a `Figure` with tooltips; `show` replaces it in place."""
 
     _esm = traitlets.Unicode().tag(sync=True)
+    _css = ".vega-embed .mark-rect path { shape-rendering: crispEdges; }"  # no seams between cells
     spec = traitlets.Dict().tag(sync=True)
     tables = traitlets.Dict().tag(sync=True)
 

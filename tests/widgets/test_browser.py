@@ -4,6 +4,10 @@ from playwright.sync_api import expect
 from widgets.browser import open_lab
 
 
+SHAPES = """[...document.querySelectorAll(".vega-embed .role-mark path, .vega-embed .role-mark line")]
+  .map((mark) => ["d", "fill", "transform", "y2"].map((name) => mark.getAttribute(name)).join()).sort()"""
+
+
 def test_a_slider_redraws_the_first_notebook_s_chart_offline(browser_required):
     with open_lab() as lab:
         page = lab.page
@@ -29,3 +33,16 @@ def test_a_slider_redraws_the_first_notebook_s_chart_offline(browser_required):
         page.locator(".driftlab-yellow .noUi-handle").press("End")
         expect(error).to_contain_text("the yellow threshold (2.0) must not exceed orange")
         assert lab.blocked == []
+
+
+def test_a_chart_updated_in_place_equals_one_drawn_afresh(browser_required):
+    with open_lab("from widgets import Explorer\nExplorer()") as lab:
+        lab.page.locator(".vega-embed svg").nth(1).wait_for()
+        for slider, key in [("self_training", "Home"), ("seed", "End"), ("self_training", "End"), ("red", "PageUp")]:
+            lab.time_redraw(f".driftlab-{slider}", key)
+        updated = lab.page.evaluate(SHAPES)
+        lab.page.evaluate("jupyterapp.commands.execute('docmanager:save')")
+        lab.page.reload()
+        lab.page.locator(".vega-embed svg").nth(1).wait_for()
+        assert len(updated) > 1200
+        assert lab.page.evaluate(SHAPES) == updated
