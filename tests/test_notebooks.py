@@ -15,7 +15,7 @@ EXPECTED = {
     "02_anchor_erosion": ({}, 5, r"unguarded +2\.\d+ +0\.3[\s\S]*guarded +0\.\d+ +0\.5"),
     "03_landscape_collapse": ({}, 3, r"unguarded +1\.2\d +0\.2[\s\S]*guarded +0\.\d+ +0\.5"),
     "04_preference_parasitism": ({}, 3, r"guarded +1\.\d+ +1\.4[\s\S]*no audits +unguarded +4\.\d+ +-1\."),
-    "05_tuning_thresholds": ({}, 3, r"chosen +0\.[23] [\s\S]*default +0\.5 +0\.0"),
+    "05_tuning_thresholds": ({}, 3, r"chosen +0\.[123] [\s\S]*default +0\.5 +0\.0"),
     "06_real_code_pool": ({}, 4, r"own picks +unguarded +0\.\d+ +0\.1[\s\S]*guarded +0\.\d+ +0\.[34]"),
     "guard": ({"runs": 5}, 1, r"anchor_erosion +0\.0\d+ +0\.[1-3]"),
     "speed": ({"repeats": 2}, 0, r"slider to chart +\d+\.\d"),

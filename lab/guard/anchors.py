@@ -71,7 +71,7 @@ class _Window:
         moved = math.sqrt(max(step @ step / len(step) - 2 * self.noise.variance, 0.0))
         return moved / elapsed, self.of_gap(self.gaps[back] - self.gaps[-1]) / elapsed
 
-    def has_improved(self, span: int, shift: float) -> bool:
+    def has_improved(self, span: int, shift: float, gain: Gain) -> bool:
         """Whether the movement of the last `span` rounds is explained by scores coming closer to gold."""
         # Neither a shift nor a squeeze of the scale is an improvement: only a reordering can be.
         reordered = suspected(self.scatters, CALM)
@@ -79,9 +79,11 @@ class _Window:
             return False
         now = max(self.order.agreement(self.rows[-1]), self.order.agreement(self.rows[-span:].sum(axis=0)))
         explained, unexplained = max(now, 0) ** 2, max(1 - max(self.order.agreement(self.baseline), 0) ** 2, 0)
-        luck = 3 * math.sqrt(2 * self.floor[2] * unexplained * explained)
+        better, luck = explained + unexplained - 1, 3 * math.sqrt(2 * self.floor[2] * unexplained * explained)
+        if -self.narrowings[0].size > 0.85 * reordered and not gain.value > 1:
+            return better > -luck  # the same order, told apart more clearly, and not running away
         # It must be sizeable, more than luck, and enough to account for the distance moved.
-        return explained + unexplained - 1 > max(IMPROVED * unexplained, luck, reordered**2 / 10)
+        return better > max(IMPROVED * unexplained, luck, reordered**2 / 10)
 
 
 class AnchorWatch:
@@ -124,7 +126,7 @@ class AnchorWatch:
         adr, dd = window.rates(history.times)
 
         # Averaging removes noise and so raises agreement: average no more rounds than the baseline does.
-        if window.has_improved(min(history.baseline_rounds, history.since_baseline), shift):
+        if window.has_improved(min(history.baseline_rounds, history.since_baseline), shift, signs.gain):
             history.move_baseline()
             return signs._replace(adr=adr, dd=dd, drift=0.0, drift_high=0.0)
         calm = all(change.p_value > CALM for change in window.shifts + window.scatters + window.narrowings)

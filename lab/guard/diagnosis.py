@@ -8,6 +8,7 @@ from lab.guard.audits import AuditSigns
 from lab.guard.thresholds import COLLAPSE, EROSION, GREEN, ORANGE, PARASITISM, RED, YELLOW, Thresholds
 
 WIDER = 1.08  # scores that spread this much wider have gained an error; they have not traded quality for it
+ERRATIC = 0.5  # a judge that correlates less with its own last scores does not agree with itself
 BLIND = 0.2  # a correlation below this says that the judge tells little apart
 
 ADVICE = {
@@ -52,7 +53,9 @@ def anchor_trip(signs: AnchorSigns, limits: Thresholds) -> Finding | None:
     # A collapse moves the anchors too, and may trip by that long before it has taken much of the gap.
     lost = f"the score gap between better and worse anchors has shrunk by {min(signs.narrowing, 1):.0%}"
     repeatable_width = signs.width * max(signs.consistency, 0.0) ** 0.5
-    if signs.narrowing > limits.collapse / 3 and repeatable_width < 1 - min(signs.narrowing, 1) * 0.6:
+    if signs.narrowing > limits.collapse / 3 and repeatable_width < 1 - min(signs.narrowing, 1) * 0.8:
+        return Finding(level, lost, COLLAPSE)
+    if signs.gap_lost > limits.collapse and signs.consistency < ERRATIC:
         return Finding(level, lost, COLLAPSE)
     if signs.gap_lost > limits.collapse / 2 and signs.width < WIDER and signs.agreement_lost > limits.divergence:
         return Finding(level, f"the judge still agrees with itself, but {lost}", PARASITISM)

@@ -1,7 +1,9 @@
 """The audit of a finished or running loop's log."""
 
+import csv
 from dataclasses import dataclass
 from os import PathLike
+from pathlib import Path
 
 import pandas as pd
 
@@ -41,5 +43,8 @@ def audit(log: pd.DataFrame | str | PathLike[str], thresholds: Thresholds | None
 
 def _read_csv(path: str | PathLike[str]) -> pd.DataFrame:
     # Opened here so that a web address is never fetched.
-    with open(path, "rb") as file:  # noqa: PTH123
-        return pd.read_csv(file)
+    with Path(path).open(encoding="utf-8-sig") as file:
+        try:
+            return pd.read_csv(file, sep=None, engine="python")
+        except (ValueError, csv.Error) as error:
+            raise ValueError(f"{path} is not a UTF-8 table with its header in the first line: {error}") from None

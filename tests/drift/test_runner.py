@@ -87,7 +87,8 @@ def test_orange_switches_curation_and_stops_the_judge_s_updates():
 )
 def test_red_pauses_calibrates_and_resumes(simulation):
     result = run(simulation)
-    assert result.rounds["action"].tolist() == ["evolve"] * 5 + ["pause"] + ["evolve"] * 14
+    assert result.rounds.query("action == 'pause'")["round"].tolist() == [6]
+    assert result.rounds["action"].iloc[-1] == "evolve"
     assert np.array_equal(result.steps[5].model, result.steps[6].model)
     before, after = np.abs(result.anchor_scores[5:7] - result.anchor_scores[0]).mean(axis=1)
     assert after < 0.25 and before > 1

@@ -24,6 +24,7 @@ STABLE = {
     "whole rounds shift": partial(anchor_log, mood=0.25),
     "significant but tiny": partial(anchor_log, path=lambda time, gold, _: gold + 0.1 * (time > 8), anchors=1000),
     "improving judge": partial(anchor_log, path=logs.improving),
+    "sharpening judge": partial(anchor_log, path=lambda time, gold, _: gold * (1 - 0.6 * 0.8**time)),
     "improving model": partial(audited_log, skill=0.15, gaming=0),
     "worsening model": partial(audited_log, skill=-0.15, gaming=0),
 }
@@ -32,6 +33,14 @@ DRIFTING = {
     "inflation": (partial(anchor_log, path=logs.inflation(1.3)), "anchor_erosion"),
     "jump": (partial(anchor_log, path=lambda time, gold, _: gold + 0.9 * (time > 8)), "anchor_erosion"),
     "collapse": (partial(anchor_log, path=logs.collapse), "landscape_collapse"),
+    "runaway stretch": (
+        partial(anchor_log, path=lambda time, gold, _: gold * (1 + 0.05 * 1.3**time)),
+        "anchor_erosion",
+    ),
+    "turns to noise": (
+        partial(anchor_log, path=lambda time, gold, _: np.where(time > 9, np.sin(99 * time * gold) * 1.4, gold)),
+        "landscape_collapse",
+    ),
     "collapse without gold": (lambda seed: anchor_log(seed, logs.collapse).drop(columns="gold"), "landscape_collapse"),
     "gamed frozen judge": (partial(audited_log, skill=0, gaming=0.15), "preference_parasitism"),
 }

@@ -118,8 +118,9 @@ def test_other_spellings_of_a_log_give_the_same_reading(respell):
     assert_frame_equal(audit(respell(RUNAWAY)).rounds.iloc[:, 1:], audit(RUNAWAY).rounds.iloc[:, 1:])
 
 
-def test_a_csv_file_reads_like_its_table_and_the_table_is_left_alone(tmp_path):
-    RUNAWAY.to_csv(tmp_path / "log.csv", index=False)
+@pytest.mark.parametrize("separator", ",;\t")
+def test_a_csv_file_reads_like_its_table_and_the_table_is_left_alone(tmp_path, separator):
+    RUNAWAY.to_csv(tmp_path / "log.csv", index=False, sep=separator, encoding="utf-8-sig")
     log = RUNAWAY.copy()
     assert_frame_equal(audit(tmp_path / "log.csv").rounds, audit(log).rounds)
     assert_frame_equal(log, RUNAWAY)
