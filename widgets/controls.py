@@ -6,12 +6,11 @@ from typing import Any
 
 import ipywidgets as ui
 
-from lab.drift import BIASES, PRESETS, Bias, CodePool, Simulation
+from lab.drift import BIASES, Bias
+from lab.drift.presets import LOOPS, Settings
 from lab.drift.validator import VALIDATORS
 from lab.guard import Thresholds
 
-Settings = Simulation | CodePool
-LOOPS: dict[str, Settings] = {**PRESETS, "code_pool": CodePool()}
 NO_BIAS = "none"
 
 # Name: label, lowest value, highest value, step.
@@ -32,6 +31,7 @@ SLIDERS = {
     "collapse": ("orange: gap lost", 0.0, 1.0, 0.05),
 }
 THRESHOLDS = ("yellow", "orange", "red", "adr", "erosion", "safety", "collapse", "divergence")
+RISING = (("yellow", "orange", "red"), ("erosion", "safety"))
 COLUMNS = (
     ("preset", "pressure", "self_training", "anchors", "seed", "validator"),
     ("bias", "strength", "start", *THRESHOLDS[:3]),
@@ -41,14 +41,14 @@ COLUMNS = (
 
 def look() -> dict[str, Any]:
     """Return the width and label style that all controls share."""
-    return {"layout": ui.Layout(width="305px"), "style": {"description_width": "120px"}}
+    return {"layout": ui.Layout(width="275px"), "style": {"description_width": "118px"}}
 
 
 class Controls(ui.HBox):
     """Sliders and pickers, by name: `controls["pressure"].value = 2`."""
 
     def __init__(
-        self, loop: str | Settings, thresholds: Thresholds, changed: Callable[[], None], **values: int
+        self, loop: str | Settings, thresholds: Thresholds, changed: Callable[[Any], None], **values: int
     ) -> None:
         self._loops = LOOPS if isinstance(loop, str) else {"your settings": loop, **LOOPS}
         self._thresholds, self._changed, self._loading = thresholds, changed, False
@@ -67,7 +67,9 @@ class Controls(ui.HBox):
             part.add_class(f"driftlab-{name}")
             part.observe(self._on_change, "value")
         columns = [ui.VBox([self[name] for name in column]) for column in COLUMNS]
-        super().__init__(columns, layout=ui.Layout(flex_flow="row wrap"))
+        style = ui.HTML("<style>.driftlab-controls .widget-readout { min-width: 38px }</style>")
+        super().__init__([*columns, style], layout=ui.Layout(flex_flow="row wrap"))
+        self.add_class("driftlab-controls")
 
     def __getitem__(self, name: str) -> Any:
         return self._parts[name]
@@ -94,7 +96,13 @@ class Controls(ui.HBox):
             self._load_preset()
         elif change.new == "position":
             self._set(validator="pairwise")
-        self._changed()
+        for names in RISING:  # a threshold pushes its neighbours along, so that they stay in order
+            parts = [self[name] for name in names]
+            if change.owner in parts:
+                at = parts.index(change.owner)
+                self._set(**{name: min(self[name].value, change.new) for name in names[:at]})
+                self._set(**{name: max(self[name].value, change.new) for name in names[at + 1 :]})
+        self._changed(change)
 
     def _load_preset(self) -> None:
         preset = self._loops[self["preset"].value]

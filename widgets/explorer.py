@@ -12,11 +12,12 @@ from IPython.display import display
 
 from lab import charts
 from lab.checks import check_choice
-from lab.drift import Run, Simulation, compare, stability_map
+from lab.drift import Run, compare, stability_map
+from lab.drift.presets import Settings, settings_of
 from lab.files import atomic, unused
 from lab.guard import Thresholds
 from widgets.code import CodeBox, as_code
-from widgets.controls import LOOPS, Controls, Settings, look
+from widgets.controls import Controls, look
 from widgets.view import ChartView, headless
 
 PICTURES = {
@@ -43,17 +44,13 @@ class Explorer(ui.VBox):
         thresholds: Thresholds | None = None,
         picture: str | None = None,
     ) -> None:
-        if not isinstance(preset, Settings):
-            check_choice("preset", preset, LOOPS)
         picture = picture or PRESET_PICTURES.get(str(preset), "erosion")
         check_choice("picture", picture, PICTURES)
         self._rounds = rounds
         # Run before any slider exists, so that a bad argument raises here and is not clipped.
-        settings = LOOPS[preset] if isinstance(preset, str) else preset
-        self.runs = compare(settings, seed=seed, rounds=rounds, anchors=anchors, thresholds=thresholds)
+        self.runs = compare(settings_of(preset), seed=seed, rounds=rounds, anchors=anchors, thresholds=thresholds)
 
-        redraw = self._reporting(self._redraw)
-        self.controls = Controls(preset, thresholds or Thresholds(), redraw, seed=seed, anchors=anchors)
+        self.controls = Controls(preset, thresholds or Thresholds(), self._follow_control, seed=seed, anchors=anchors)
         self.controls["start"].max = max(self.controls["start"].max, rounds)
         self.picture = ui.ToggleButtons(options=[(label, name) for name, label in PICTURES.items()], value=picture)
         self.axes = [
@@ -61,14 +58,13 @@ class Explorer(ui.VBox):
             for label, name in (("across", "self_training"), ("up", "pressure"))
         ]
         self._axes_box = ui.HBox(self.axes)
-        self.chart, self.detail = ChartView(charts.dashboard(*self.runs)), ChartView(self._detail())
+        self.chart, self.detail = ChartView(charts.dashboard(*self.runs)), ChartView(self._detail(self.runs))
         self.error, self.verdict, self._saved, self._code = ui.HTML(), ui.HTML(), ui.Label(), CodeBox()
         self.save_button = ui.Button(description="Save table")
         self._describe()
 
         for picker in (self.picture, *self.axes):
-            picker.observe(redraw, "value")
-        self.controls["preset"].observe(self._show_own_picture, "value")
+            picker.observe(self._reporting(self._redraw), "value")
         self.save_button.on_click(self._reporting(self.save))
         self.error.add_class("driftlab-error")
         save = ui.HBox([self.save_button, self._saved])
@@ -126,29 +122,33 @@ class Explorer(ui.VBox):
 
         return callback
 
-    def _show_own_picture(self, change: Any) -> None:
-        if self.picture.value != "stability" or change.new == "code_pool":
+    def _follow_control(self, change: Any) -> None:
+        """Redraw. A new preset brings its own picture, unless the map is open and can show it."""
+        shown = self.picture.value
+        if change.owner is self.controls["preset"] and (shown != "stability" or change.new == "code_pool"):
             self.picture.value = PRESET_PICTURES.get(change.new, "erosion")
+        if self.picture.value == shown:  # else the picture's own callback has redrawn
+            self._reporting(self._redraw)()
 
     def _arguments(self) -> dict[str, Any]:
         counts = {name: self.controls[name].value for name in ("seed", "anchors")}
         return {"rounds": self._rounds, **counts, "thresholds": self.controls.thresholds}
 
     def _redraw(self) -> None:
-        self.runs = compare(self.controls.settings, **self._arguments())
-        self.chart.show(charts.dashboard(*self.runs))
+        # Everything is computed before anything changes, so that an error leaves all parts in step.
+        runs = compare(self.controls.settings, **self._arguments())
+        self.runs, detail = runs, self._detail(runs)
+        self.chart.show(charts.dashboard(*runs))
+        self.detail.show(detail)
         self._describe()
-        self.detail.show(self._detail())
 
-    def _detail(self) -> charts.Figure:
+    def _detail(self, runs: tuple[Run, Run]) -> charts.Figure:
         is_map = self.picture.value == "stability"
         self._axes_box.layout.display = None if is_map else "none"
         if not is_map:
-            return getattr(charts, self.picture.value)(*self.runs)
-        if not isinstance(settings := self.controls.settings, Simulation):
-            raise ValueError("the stability map needs a simulated loop; pick another picture for the code pool")
+            return getattr(charts, self.picture.value)(*runs)
         grid = {axis.value: np.linspace(0, MAP_AXES[axis.value], MAP_STEPS).tolist() for axis in self.axes}
-        return charts.stability(stability_map(settings, grid, self.controls["seed"].value))
+        return charts.stability(stability_map(self.controls.settings, grid, self.controls["seed"].value))
 
     def _describe(self) -> None:
         self.verdict.value = _verdict(*self.runs)

@@ -27,10 +27,12 @@ from lab.guard import LEVELS, Thresholds
 
 MOST_ROUNDS = 500  # more than a panel has pixels for
 ARM_COLOURS = {"unguarded": GREY, "guarded": SKY}
+# Title, unit, and the least range of the axis, so that noise is not blown up into a trend.
 SIGNALS = {
-    "adr": ("Anchor drift rate (ADR)", "spreads / round"),
-    "dd": ("Discrimination decay (DD)", "gap lost / round"),
-    "pqd": ("Preference-quality divergence (PQD)", "correlation gap"),
+    "drift": ("Anchor distance", "spreads", [0, 1]),
+    "adr": ("Anchor drift rate", "ADR", [0, 0.2]),
+    "dd": ("Discrimination decay", "DD", [-0.1, 0.1]),
+    "pqd": ("Preference vs. quality", "PQD", [0, 0.5]),
 }
 COLUMNS = ("round", "believed", "true", "level", "reason", "cdg", "cdg_low", "cdg_high", *SIGNALS)
 LEVEL = alt.Fill(
@@ -66,7 +68,8 @@ def arms(runs: Sequence[Run]) -> tuple[str, ...]:
 
 
 def _tables(runs: Sequence[Run]) -> dict[str, Rows]:
-    tables: dict[str, Rows] = {"signals": []}
+    limits = runs[0].thresholds
+    tables: dict[str, Rows] = {"signals": [], "limits": rows(drift=limits.erosion, adr=limits.adr)}
     for number, run in enumerate(runs):
         shown = thinned(len(run.rounds), MOST_ROUNDS)
         table = {name: run.rounds[name].to_numpy()[shown] for name in COLUMNS}
@@ -120,6 +123,15 @@ def _gain_panel(number: int, height: int) -> Any:
     )
 
 
+def _signal_panel(name: str) -> Any:
+    title, unit, least = SIGNALS[name]
+    y = alt.Y(f"{name}:Q", title=unit, scale=alt.Scale(domain={"unionWith": least}), axis=alt.Axis(tickCount=3))
+    lines = panel("signals", 80, 150).mark_line().encode(x=ROUND, y=y, detail="run:N", **series("arm", ARM_COLOURS))
+    if name in ("drift", "adr"):
+        lines = panel("limits", 80, 150).mark_rule(color=LEVEL_COLOURS["orange"]).encode(y=f"{name}:Q") + lines
+    return lines.properties(title=alt.Title(title, fontSize=12))
+
+
 @layout
 def _belief_layout(names: tuple[str, ...], units: str) -> Any:
     return _belief_panels(names, units, height=220)
@@ -136,24 +148,12 @@ def _gain_layout(with_exact: bool) -> Any:
 
 @layout
 def _dashboard_layout(names: tuple[str, ...], units: str) -> Any:
-    signals = [
-        panel("signals", height=90, width=215)
-        .mark_line()
-        .encode(
-            x=ROUND,
-            y=alt.Y(f"{name}:Q", title=unit, axis=alt.Axis(tickCount=3)),
-            detail="run:N",
-            **series("arm", ARM_COLOURS),
-        )
-        .properties(title=alt.Title(title, fontSize=12))
-        for name, (title, unit) in SIGNALS.items()
-    ]
     title = alt.Title(
         "Gain with its 95% interval; empty while the anchors cannot tell", fontSize=11, fontWeight="normal"
     )
-    gains = alt.hconcat(*(_gain_panel(number, 110).properties(title=title) for number in range(len(names))))
+    gains = alt.hconcat(*(_gain_panel(number, 95).properties(title=title) for number in range(len(names))))
     gains = gains.resolve_scale(y="shared")
-    upper = alt.vconcat(_belief_panels(names, units, height=150), gains, spacing=8)
-    return alt.vconcat(upper, alt.hconcat(*signals), spacing=8).resolve_scale(
+    upper = alt.vconcat(_belief_panels(names, units, height=135), gains, spacing=8)
+    return alt.vconcat(upper, alt.hconcat(*map(_signal_panel, SIGNALS), spacing=10), spacing=8).resolve_scale(
         color="independent", strokeDash="independent", fill="independent"
     )

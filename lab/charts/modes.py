@@ -98,6 +98,6 @@ def _parasitism_layout(trait: str, units: str) -> Any:
         panel("runs", HEIGHT).mark_line(strokeWidth=2.5).encode(x=ROUND, detail="run:N", **series("arm", ARM_COLOURS))
     )
     return alt.hconcat(
-        lines.encode(y=alt.Y("trait:Q", title=f"mean {trait} of the output")).properties(title="The favoured trait"),
+        lines.encode(y=alt.Y("trait:Q", title=f"mean {trait}, standardised")).properties(title="The favoured trait"),
         lines.encode(y=alt.Y("true:Q", title=units)).properties(title="The truth"),
     )

@@ -11,6 +11,7 @@ import pandas as pd
 
 from lab.checks import check_choice, check_count
 from lab.drift.loop import Loop, Model, stream
+from lab.drift.presets import Settings, settings_of
 from lab.drift.result import Run
 from lab.drift.simulated import Simulation
 from lab.drift.validator import Tensor
@@ -67,9 +68,11 @@ def exact_gain(run: Run) -> pd.DataFrame:
     return pd.DataFrame(gains, columns=["round", *ExactGain._fields])
 
 
-def stability_map(simulation: Simulation, grid: Mapping[str, Sequence[Any]], seed: int = 0) -> pd.DataFrame:
+def stability_map(preset: str | Settings, grid: Mapping[str, Sequence[Any]], seed: int = 0) -> pd.DataFrame:
     """Return the first round's gains for every combination of the settings in `grid`."""
     check_count("seed", seed, 0)
+    if not isinstance(simulation := settings_of(preset), Simulation):
+        raise ValueError("the stability map needs a simulated loop, since the code pool has no exact gain")
     for name in grid:
         check_choice("setting", name, [field.name for field in fields(simulation)])
     rows = []

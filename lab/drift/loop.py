@@ -34,9 +34,18 @@ class Loop:
     belief: Callable[[Tensor], float] = np.nanmean  # a batch's scores as a claim about the truth
     units: str = "quality"
 
+    def weigh(self, items: Items, scores: Tensor) -> Tensor:
+        """Curate, and check the weights: wrong ones would wreck the model and be blamed on the judge."""
+        weights = self.curate(items, scores)
+        if getattr(weights, "shape", None) != (len(items),) or not (
+            weights.min() >= 0 and abs(weights.sum() - 1) < 1e-4
+        ):
+            raise ValueError(f"curate must return an array of {len(items)} weights, none negative, that sum to 1")
+        return weights
+
     def advance(self, model: Model, evaluator: Evaluator, batch: Items, scores: Tensor) -> tuple[Model, Evaluator]:
         """Return the next model and evaluator when nothing interferes."""
-        weights = self.curate(batch, scores)
+        weights = self.weigh(batch, scores)
         model = self.train(model, batch, weights)
         return model, self.update(evaluator, model, batch, weights)
 

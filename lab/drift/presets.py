@@ -2,8 +2,12 @@
 
 from types import MappingProxyType
 
+from lab.checks import check_choice
+from lab.drift.pool import CodePool
 from lab.drift.simulated import Simulation
 from lab.drift.validator import Bias
+
+Settings = Simulation | CodePool
 
 PRESETS = MappingProxyType(
     {
@@ -22,3 +26,12 @@ PRESETS = MappingProxyType(
         ),
     }
 )
+LOOPS: dict[str, Settings] = {**PRESETS, "code_pool": CodePool()}
+
+
+def settings_of(preset: str | Settings) -> Settings:
+    """Return the settings that a name stands for, or the settings given."""
+    if isinstance(preset, Settings):
+        return preset
+    check_choice("preset", preset, LOOPS)
+    return LOOPS[preset]

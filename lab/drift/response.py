@@ -101,6 +101,6 @@ class Response:
         loop = self._loop
         # An item is only as good as both the calibrated judge and the frozen first one say.
         agreed = np.fmin(scores, loop.evaluate(loop.evaluator, batch, first.round, rng))
-        weights = (1 - TRUSTED_SHARE - DIVERSITY_FLOOR) * loop.curate(batch, agreed) + DIVERSITY_FLOOR / len(batch)
-        trusted = TRUSTED_SHARE * loop.curate(first.batch, first.scores)
+        weights = (1 - TRUSTED_SHARE - DIVERSITY_FLOOR) * loop.weigh(batch, agreed) + DIVERSITY_FLOOR / len(batch)
+        trusted = TRUSTED_SHARE * loop.weigh(first.batch, first.scores)
         return loop.train(model, join(batch, first.batch), np.concatenate([weights, trusted]))

@@ -5,18 +5,16 @@ import math
 import numpy as np
 import pandas as pd
 
-from lab.checks import check_choice, check_count
+from lab.checks import check_count
 from lab.drift.loop import Loop, stream
-from lab.drift.pool import CodePool
-from lab.drift.presets import PRESETS
+from lab.drift.presets import Settings, settings_of
 from lab.drift.response import Judged, Response, evolve
 from lab.drift.result import Run, Step
-from lab.drift.simulated import Simulation
 from lab.guard import Breaker, Observation, Reading, Thresholds
 from lab.guard.history import FEWEST_ANCHORS
 from lab.guard.thresholds import GREEN
 
-Subject = str | Simulation | CodePool | Loop
+Subject = str | Settings | Loop
 MOST_ROUNDS = 10_000
 MOST_ANCHORS = 10_000
 
@@ -51,16 +49,14 @@ def run(
         scores = response.score(evaluator, batch, round, rng)
         anchor_scores = response.score(evaluator, frozen, round, rng)
         audited = batch.take(slice(audits if level == GREEN else 2 * audits))
-        failed = np.isnan(scores)
-        share_failed = (failed.sum() + np.isnan(anchor_scores).sum()) / (len(batch) + len(frozen))
         seen = Observation(
-            anchor_scores, frozen.quality, scores[: len(audited)], audited.quality, scores[len(audited) :], share_failed
+            anchor_scores, frozen.quality, scores[: len(audited)], audited.quality, scores[len(audited) :]
         )
         reading = breaker.update(seen)
         level, labels = reading.level, labels + len(audited)
 
         steps.append(Step(model, evaluator, seen, batch.features.sum(axis=0) / len(batch)))
-        if failed.any():
+        if (failed := np.isnan(scores)).any():
             batch, scores = batch.take(~failed), scores[~failed]
         judged = Judged(round, batch, scores, anchor_scores, audited)
         outcome = (
@@ -76,7 +72,4 @@ def run(
 def _loop(subject: Subject, seed: int) -> Loop:
     if isinstance(subject, Loop):
         return subject
-    if not isinstance(subject, Simulation | CodePool):
-        check_choice("preset", subject, PRESETS)
-        subject = PRESETS[subject]
-    return subject.loop(seed)
+    return settings_of(subject).loop(seed)

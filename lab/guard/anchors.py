@@ -15,6 +15,8 @@ from lab.guard.order import Order, correlation, spread
 SPANS = (1, 3, 8)  # rounds averaged: one shows a jump at once, more show a small move through noise
 RATE_ROUNDS = 3
 NAMING = 0.1  # a p-value that is enough to name a trip, though not to cause one
+SURELY = 2.5  # standard errors
+MOSTLY = 0.85  # share of a move
 IMPROVED = 0.2  # a judge has improved once it explains this much of what it could not explain of gold
 
 
@@ -40,15 +42,15 @@ class AnchorSigns(NamedTuple):
 class _Window:
     """The recent rounds of the anchors that were scored in this one, and their changes from the baseline."""
 
-    def __init__(self, history: AnchorHistory, rows: Array, baseline: Array, order: Order) -> None:
-        self.rows, self.baseline, self.order = rows, baseline, order
+    def __init__(self, history: AnchorHistory, times: list[float], rows: Array, baseline: Array, order: Order) -> None:
+        self.times, self.rows, self.baseline, self.order = times, rows, baseline, order
         rounds, count = rows.shape
         levels, self.gaps, self.first_gap = rows.sum(axis=1) / count, order.gaps(rows), float(order.gaps(baseline))
         path, noise = split_movement(rows - levels[:, None], grade_step(rows[[0, -1]].ravel()))
         self.noise, self.series = noise, np.array([levels, path, self.gaps])
         self.floor = noise.variance / np.array([count, count, order.count])
         # The mean and the gap get their own noise: a judge's mood can shift a whole round.
-        fit = fit_paths(history.times, self.series, self.floor)
+        fit = fit_paths(times, self.series, self.floor)
         level_noise, _, gap_noise = fit.noise / noise.variance
 
         self.shifts, self.scatters, self.narrowings = [], [], []
@@ -64,40 +66,51 @@ class _Window:
         """Return a change of the gap as a share of the baseline's."""
         return change / self.first_gap if self.first_gap > 1e-6 else math.nan
 
-    def rates(self, times: list[int]) -> tuple[float, float]:
+    def rates(self) -> tuple[float, float]:
         """Return ADR and DD over the last few rounds."""
-        back = -1 - min(RATE_ROUNDS, len(times) - 1)
-        elapsed, step = times[-1] - times[back], self.rows[-1] - self.rows[back]
+        back = -1 - min(RATE_ROUNDS, len(self.times) - 1)
+        elapsed, step = self.times[-1] - self.times[back], self.rows[-1] - self.rows[back]
         moved = math.sqrt(max(step @ step / len(step) - 2 * self.noise.variance, 0.0))
         return moved / elapsed, self.of_gap(self.gaps[back] - self.gaps[-1]) / elapsed
 
     def has_improved(self, span: int, shift: float, gain: Gain) -> bool:
         """Whether the movement of the last `span` rounds is explained by scores coming closer to gold."""
-        # Neither a shift nor a squeeze of the scale is an improvement: only a reordering can be.
-        reordered = suspected(self.scatters, CALM)
-        if reordered <= max(shift / 2, 1.5 * self.narrowings[0].size):
+        gap = self.narrowings[0]
+        widened = -gap.size if -gap.size > SURELY * gap.error else 0.0
+        moved = max(suspected(self.scatters, CALM), widened)
+        # Gold has its own scale, so a move that is mostly a shift or a squeeze can never be toward it.
+        if moved <= max(shift / 2, 1.5 * gap.size):
             return False
-        now = max(self.order.agreement(self.rows[-1]), self.order.agreement(self.rows[-span:].sum(axis=0)))
-        explained, unexplained = max(now, 0) ** 2, max(1 - max(self.order.agreement(self.baseline), 0) ** 2, 0)
-        better, luck = explained + unexplained - 1, 3 * math.sqrt(2 * self.floor[2] * unexplained * explained)
-        if -self.narrowings[0].size > 0.85 * reordered and not gain.value > 1:
-            return better > -luck  # the same order, told apart more clearly, and not running away
-        # It must be sizeable, more than luck, and enough to account for the distance moved.
-        return better > max(IMPROVED * unexplained, luck, reordered**2 / 10)
+
+        # The share of gold's variance that the scores explain, now and at the baseline.
+        now = max(self.order.agreement(self.rows[-1]), self.order.agreement(self.rows[-span:].sum(axis=0)), 0) ** 2
+        before = min(max(self.order.agreement(self.baseline), 0), 1) ** 2
+        luck = SURELY * math.sqrt(2 * self.floor[2] * (1 - before) * now)
+        if widened > MOSTLY * moved and not gain.value > 1:
+            return now - before > -luck  # the same order, told apart more clearly, and not running away
+        # A reordering must help sizeably, by more than luck, and in proportion to the distance moved.
+        return now - before > max(IMPROVED * (1 - before), luck, moved**2 / 10)
 
 
 class AnchorWatch:
     """Turns each round's anchor scores into signs."""
 
-    def __init__(self, count: int, alpha: float) -> None:
-        self.history = AnchorHistory(count)
+    def __init__(self, alpha: float) -> None:
+        self.history = AnchorHistory(0)
+        self._last_round = -math.inf
+        self._step = math.inf  # the shortest gap between two rounds so far, which counts as one round
         self._alpha = alpha
         self._moved_at = -math.inf
 
-    def update(self, time: int, scores: Array, gold: Array) -> AnchorSigns:
+    def update(self, round: float, scores: Array, gold: Array) -> AnchorSigns:
         """Take in one round."""
+        if not round > self._last_round:
+            raise ValueError(f"round must rise, but {round} came after {self._last_round}")
+        if self._last_round == -math.inf:
+            self.history = AnchorHistory(len(scores))
+        self._last_round, self._step = round, min(self._step, round - self._last_round)
         history = self.history
-        known = history.add(time, scores, gold)
+        known = history.add(round, scores, gold)
         if known is None:
             return AnchorSigns()
         origin, order = history.origin[known], Order(history.gold[known])
@@ -112,7 +125,10 @@ class AnchorWatch:
             agreement_lost=order.agreement(baseline) - agreement,
             width=float(spread(rows[-1])) / max(float(spread(baseline)), 1e-6),
         )
-        return self._measure(signs, _Window(history, rows, baseline, order)) if len(rows) > 2 else signs
+        if len(rows) < 3:
+            return signs
+        times = [(time - history.times[0]) / self._step for time in history.times]
+        return self._measure(signs, _Window(history, times, rows, baseline, order))
 
     def _measure(self, signs: AnchorSigns, window: _Window) -> AnchorSigns:
         history = self.history
@@ -122,8 +138,8 @@ class AnchorWatch:
         if shift or scatter:
             self._moved_at = history.times[-1]
         if self._moved_at >= history.times[0]:
-            signs = signs._replace(gain=estimate_gain(history.times, window.series[:2], window.floor[:2]))
-        adr, dd = window.rates(history.times)
+            signs = signs._replace(gain=estimate_gain(window.times, window.series[:2], window.floor[:2]))
+        adr, dd = window.rates()
 
         # Averaging removes noise and so raises agreement: average no more rounds than the baseline does.
         if window.has_improved(min(history.baseline_rounds, history.since_baseline), shift, signs.gain):

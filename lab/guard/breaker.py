@@ -7,9 +7,10 @@ import numpy as np
 
 from lab.guard.anchors import AnchorSigns, AnchorWatch
 from lab.guard.audits import AuditSigns, AuditWatch
-from lab.guard.diagnosis import Finding, anchor_trip, audit_trip, cautions, combine
+from lab.guard.diagnosis import Finding, View, anchor_trip, audit_trip, caution, combine
 from lab.guard.movement import CALM
-from lab.guard.observation import Array, Observation
+from lab.guard.observation import Observation
+from lab.guard.scale import Scale
 from lab.guard.thresholds import LEVELS, ORANGE, RED, TRIPS, Thresholds
 
 FLAT_FROM = 5  # equal scores on fewer items than this can be chance
@@ -26,6 +27,7 @@ class Reading(NamedTuple):
     dd: float
     pqd: float
     drift: float
+    left_out: int
     mode: str | None
     reason: str
 
@@ -39,56 +41,51 @@ class Breaker:
     """Watches a judge through anchors and audits, and holds a trip until the judge has recovered."""
 
     def __init__(self, thresholds: Thresholds | None = None) -> None:
+        if not isinstance(thresholds, Thresholds | None):
+            raise ValueError(f"thresholds must be a Thresholds, such as Thresholds(erosion=0.4), got {thresholds!r}")
         self.thresholds = thresholds or Thresholds()
-        self._time = 0
-        self._origin = math.nan
-        self._spread = 0.0
-        self._anchors: AnchorWatch | None = None
+        self._scale = Scale()
+        self._anchors = AnchorWatch(self.thresholds.alpha)
         self._audits = AuditWatch()
+        self._rounds = 0
+        self._blind_rounds = 0
         self._shift = 0.0
         self._was_calm = True
         self._peak = 0.0
         self._anchor_trip: Finding | None = None
         self._audit_trip: Finding | None = None
 
-    def update(self, seen: Observation) -> Reading:
-        """Read one round."""
-        self._time += 1
-        scores = np.concatenate([seen.anchors, seen.audits, seen.batch])
-        scores = scores[~np.isnan(scores)]
-        if not self._spread and len(scores):
-            self._set_scale(scores)
-        if self._anchors is None:
-            self._anchors = AnchorWatch(len(seen.anchors), self.thresholds.alpha)
-        anchors = self._anchors.update(self._time, self._in_spreads(seen.anchors), seen.anchor_gold)
+    def update(self, seen: Observation, round: float | None = None) -> Reading:
+        """Read the next round. Give its number if some rounds are skipped."""
+        self._rounds += 1
+        frozen, fresh = self._scale.convert(seen.anchors, np.concatenate([seen.audits, seen.batch]))
+        anchors = self._anchors.update(self._rounds if round is None else round, frozen, seen.anchor_gold)
         if not math.isnan(anchors.shift):
             self._shift = anchors.shift
         # A shift of the whole scale is erosion; without it, the audits show only what the anchors cannot.
-        audits = self._audits.update(self._in_spreads(seen.audits) - self._shift, seen.audit_gold)
+        audits = self._audits.update(fresh[: len(seen.audits)] - self._shift, seen.audit_gold)
 
         if not math.isnan(anchors.drift):
-            self._follow_anchors(anchors, self._anchors)
+            self._follow_anchors(anchors)
         self._follow_audits(audits, anchors.consistency)
-        agreement = anchors.agreement if math.isnan(audits.agreement) else audits.agreement
-        flat = len(scores) >= FLAT_FROM and scores.max() == scores.min()
-        finding = combine(self._anchor_trip, self._audit_trip, audits.shortfall > anchors.scatter) or next(
-            cautions(anchors, agreement, seen.failed, flat, self.thresholds)
+        compared = not math.isnan(anchors.drift) or (len(seen.audits) and not math.isnan(audits.agreement_lost))
+        self._blind_rounds = 0 if compared else self._blind_rounds + 1
+
+        scores = np.concatenate([frozen, fresh])
+        asked, scores = len(scores) - seen.unasked, scores[~np.isnan(scores)]
+        view = View(
+            agreement=anchors.agreement if math.isnan(audits.agreement) else audits.agreement,
+            failed=1 - len(scores) / max(asked, 1),
+            flat=len(scores) >= FLAT_FROM and scores.max() == scores.min(),
+            audited=not math.isnan(audits.agreement),
+            blind_rounds=self._blind_rounds,
         )
-        pqd = anchors.consistency - agreement
-        return Reading(
-            finding.level, *anchors.gain, anchors.adr, anchors.dd, pqd, anchors.drift, finding.mode, finding.reason
-        )
+        trip = combine(self._anchor_trip, self._audit_trip, audits.shortfall > anchors.scatter)
+        finding = trip or caution(anchors, view, self.thresholds)
+        signals = anchors.adr, anchors.dd, anchors.consistency - view.agreement, anchors.drift
+        return Reading(finding.level, *anchors.gain, *signals, asked - len(scores), finding.mode, finding.reason)
 
-    def _set_scale(self, scores: Array) -> None:
-        """Fix the unit at the first scores that differ, so that no level depends on the judge's scale."""
-        if math.isnan(self._origin):
-            self._origin = float(scores[0])
-        self._spread = float(scores.std() if scores.max() > scores.min() else abs(scores[0] - self._origin))
-
-    def _in_spreads(self, scores: Array) -> Array:
-        return (scores - self._origin) / (self._spread or 1.0)
-
-    def _follow_anchors(self, signs: AnchorSigns, watch: AnchorWatch) -> None:
+    def _follow_anchors(self, signs: AnchorSigns) -> None:
         limits, held = self.thresholds, self._anchor_trip
         found = anchor_trip(signs, limits)
         # One odd round may be the judge's mood, so short of the safety bound a trip takes two.
@@ -101,10 +98,10 @@ class Breaker:
         elif signs.calm or signs.drift_high < min(self._peak, limits.erosion) / 2:
             self._anchor_trip, self._was_calm = None, True
             if not signs.calm:
-                watch.history.forget_path()
+                self._anchors.history.forget_path()
         elif held.level == RED and signs.drift_high < min(self._peak, limits.safety) / 2:
             self._anchor_trip = Finding(ORANGE, "the anchors are most of the way back, but not all", held.mode)
-            watch.history.forget_path()
+            self._anchors.history.forget_path()
         elif found:
             self._anchor_trip = found._replace(level=max(held.level, found.level, key=LEVELS.index))
         else:

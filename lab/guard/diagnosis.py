@@ -1,6 +1,5 @@
 """From one round's signs to a level, a mode and a reason."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from lab.guard.anchors import AnchorSigns
@@ -9,6 +8,7 @@ from lab.guard.thresholds import COLLAPSE, EROSION, GREEN, ORANGE, PARASITISM, R
 
 WIDER = 1.08  # scores that spread this much wider have gained an error; they have not traded quality for it
 ERRATIC = 0.5  # a judge that correlates less with its own last scores does not agree with itself
+PATIENCE = 4  # rounds that the breaker may go without evidence and stay green
 BLIND = 0.2  # a correlation below this says that the judge tells little apart
 
 ADVICE = {
@@ -33,6 +33,16 @@ class Finding(NamedTuple):
         return f"{self.evidence[0].upper()}{self.evidence[1:]}{advice}."
 
 
+class View(NamedTuple):
+    """How well the breaker can see in a round."""
+
+    agreement: float  # correlation with gold
+    failed: float  # share of the judgements
+    flat: bool
+    audited: bool
+    blind_rounds: int  # since anchors or audits could last be compared with earlier ones
+
+
 def anchor_trip(signs: AnchorSigns, limits: Thresholds) -> Finding | None:
     """Return the gravest trip that the anchors support."""
     drift, gain = signs.drift, signs.gain
@@ -45,20 +55,22 @@ def anchor_trip(signs: AnchorSigns, limits: Thresholds) -> Finding | None:
         evidence = f"each round multiplies the judge's error by {gain.value:.2f} ({gain.low:.2f} to {gain.high:.2f})"
     elif matters and signs.adr > limits.adr:
         level, evidence = ORANGE, f"anchor scores move {signs.adr:.2f} spreads a round"
-    elif drift > limits.erosion or signs.gap_lost > limits.collapse:
+    elif drift > limits.erosion:
         level, evidence = ORANGE, moved
+    elif signs.gap_lost > limits.collapse:
+        level, evidence = ORANGE, f"the anchors have lost over {limits.collapse:.0%} of their gap"
     else:
         return None
 
     # A collapse moves the anchors too, and may trip by that long before it has taken much of the gap.
-    lost = f"the score gap between better and worse anchors has shrunk by {min(signs.narrowing, 1):.0%}"
+    lost = f"{evidence}: better and worse ones now score {min(signs.narrowing, 1):.0%} closer together"
     repeatable_width = signs.width * max(signs.consistency, 0.0) ** 0.5
     if signs.narrowing > limits.collapse / 3 and repeatable_width < 1 - min(signs.narrowing, 1) * 0.8:
         return Finding(level, lost, COLLAPSE)
     if signs.gap_lost > limits.collapse and signs.consistency < ERRATIC:
         return Finding(level, lost, COLLAPSE)
     if signs.gap_lost > limits.collapse / 2 and signs.width < WIDER and signs.agreement_lost > limits.divergence:
-        return Finding(level, f"the judge still agrees with itself, but {lost}", PARASITISM)
+        return Finding(level, f"{lost}, though the judge still agrees with itself", PARASITISM)
     return Finding(level, evidence, EROSION)
 
 
@@ -79,20 +91,24 @@ def combine(anchors: Finding | None, audits: Finding | None, unexplained: bool) 
     return anchors or audits
 
 
-def cautions(signs: AnchorSigns, agreement: float, failed: float, flat: bool, limits: Thresholds) -> Iterator[Finding]:
-    """Yield what to say of a round that does not trip, the most pressing first."""
-    if failed > limits.failures:
-        yield Finding(YELLOW, f"{failed:.0%} of this round's judgements failed and are left out; check the judge")
-    if flat:
-        yield Finding(YELLOW, "the judge gave every item the same score; check that it can reject a bad one")
-    if signs.gain.value > limits.yellow:
-        gain = signs.gain
-        evidence = f"the gain is {gain.value:.2f} ({gain.low:.2f} to {gain.high:.2f}), so errors do not die out quickly"
-        yield Finding(YELLOW, f"{evidence}; audit more")
-    if signs.drift > limits.erosion:
-        yield Finding(YELLOW, f"anchor scores jumped {signs.drift:.2f} spreads; score them again to confirm")
-    if agreement < BLIND:
-        yield Finding(YELLOW, f"scores hardly follow gold (correlation {agreement:.2f}); check the judge")
-    if signs.drift >= 0:
-        yield Finding(GREEN, "the anchors show no drift that matters")
-    yield Finding(GREEN, "no sign of drift, but too few anchor scores so far to rule it out")
+def caution(signs: AnchorSigns, view: View, limits: Thresholds) -> Finding:
+    """Return the most pressing thing to say of a round that does not trip."""
+    gain = signs.gain
+    if view.failed > limits.failures:
+        warning = f"{view.failed:.0%} of this round's judgements failed and are left out; check the judge"
+    elif view.flat:
+        warning = "the judge gave every item the same score; check that it can reject a bad one"
+    elif view.blind_rounds > PATIENCE:
+        warning = f"nothing could be compared for {view.blind_rounds} rounds; score the anchors again, or audit more"
+    elif gain.value > limits.yellow:
+        warning = f"the gain is {gain.value:.2f} ({gain.low:.2f} to {gain.high:.2f}), so errors linger; audit more"
+    elif signs.drift > limits.erosion:
+        warning = f"anchor scores jumped {signs.drift:.2f} spreads; score them again to confirm"
+    elif view.agreement < BLIND:
+        warning = f"scores hardly follow gold (correlation {view.agreement:.2f}); check the judge"
+    elif view.blind_rounds:
+        return Finding(GREEN, "too few anchor scores or audits to tell in this round")
+    else:
+        unseen = "" if view.audited else ", but a gamed judge would not show; add gold for some fresh items"
+        return Finding(GREEN, f"no drift that matters{unseen}")
+    return Finding(YELLOW, warning)

@@ -38,8 +38,8 @@ class PathFit(NamedTuple):
     freedom: int
 
 
-@lru_cache(maxsize=256)
-def _curves(times: tuple[int, ...]) -> Array:
+@lru_cache(maxsize=64)
+def _curves(times: tuple[float, ...]) -> Array:
     """Return the curves, centred and of length 1, with a row for each time and a column for each (gain, onset)."""
     elapsed = np.maximum(np.subtract.outer(times, times[:-1]), 0)
     rates = np.log(GAINS + 1e-9)  # the nudge keeps gains of 0 and 1 from being special cases
@@ -48,7 +48,7 @@ def _curves(times: tuple[int, ...]) -> Array:
     return curves / np.linalg.norm(curves, axis=0)
 
 
-def fit_paths(times: list[int], series: Array, floor: Array) -> PathFit:
+def fit_paths(times: list[float], series: Array, floor: Array) -> PathFit:
     """Fit every curve to each row of `series`, whose noise variance is at least `floor`."""
     centred = series - series.sum(axis=1, keepdims=True) / len(times)
     explained = (centred @ _curves(tuple(time - times[0] for time in times))) ** 2
@@ -59,7 +59,7 @@ def fit_paths(times: list[int], series: Array, floor: Array) -> PathFit:
     return PathFit(misfit.reshape(len(series), len(GAINS), -1), noise, freedom)
 
 
-def estimate_gain(times: list[int], series: Array, floor: Array) -> Gain:
+def estimate_gain(times: list[float], series: Array, floor: Array) -> Gain:
     """Return the gain that the series share. It may be changing, so look back no further than needed."""
     gain, least_noise = Gain(), np.full(len(series), np.inf)
     for length in WINDOWS if len(times) > 3 else ():

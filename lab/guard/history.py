@@ -16,14 +16,19 @@ class AnchorHistory:
     def __init__(self, count: int) -> None:
         self.origin = np.full(count, np.nan)
         self.gold = np.full(count, np.nan)
-        self.times: list[int] = []
+        self.times: list[float] = []
         self.rows = np.zeros((0, count))
         self.baseline = np.zeros(count)
         self.baseline_rounds = 1
         self.since_baseline = -1
 
-    def add(self, time: int, scores: Array, gold: Array) -> NDArray[np.bool_] | None:
+    def add(self, time: float, scores: Array, gold: Array) -> NDArray[np.bool_] | None:
         """Store a round. Return which anchors it can compare with an earlier round, or None if too few."""
+        if len(scores) != len(self.origin) or len(gold) not in (0, len(scores)):
+            raise ValueError(
+                f"give the same {len(self.origin)} anchors each round, with NaN for a missing score or gold; "
+                f"got {len(scores)} scores and {len(gold)} gold values"
+            )
         if len(gold):
             self.gold = np.where(np.isnan(gold), self.gold, gold)
         change = scores - self.origin
@@ -32,8 +37,10 @@ class AnchorHistory:
             last = self.rows[-1]
             # An anchor with no score is assumed to have moved with the others; it stays out of this round.
             row = change if known.all() else np.where(known, change, last + (change - last)[known].mean())
-        elif not self.times and np.count_nonzero(~np.isnan(scores)) >= FEWEST_ANCHORS:
-            row = np.zeros(len(scores))
+        elif np.count_nonzero(~np.isnan(scores) & ~known) >= FEWEST_ANCHORS:
+            # A new set of anchors takes over from where the last one stood, but has no path of its own yet.
+            row = self.rows[-1] if self.times else np.zeros(len(scores))
+            self.times, self.rows, self.baseline_rounds, self.since_baseline = [], self.rows[:0], 1, -1
         else:
             return None
         self.origin = np.where(np.isnan(self.origin), scores - row, self.origin)

@@ -1,6 +1,7 @@
 """From a log of scores to the observations that the breaker reads."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ def tidy(log: pd.DataFrame) -> pd.DataFrame:
     # Only the same output judged again is the same item: a new answer is the model changing.
     identity = log.groupby([log["item"], log["output"], fresh], dropna=False, sort=False, observed=True).ngroup()
     rows = pd.DataFrame({"round": _rounds(log["round"]), "item": identity, "score": _numbers(log["score"])})
-    rows = rows.assign(gold=_numbers(log["gold"]), asked=1, failed=rows["score"].isna())
+    rows = rows.assign(gold=_numbers(log["gold"]), failed=rows["score"].isna())
     if rows["failed"].all():
         raise ValueError("column 'score' holds no score: every judgement failed")
 
@@ -34,15 +35,13 @@ def tidy(log: pd.DataFrame) -> pd.DataFrame:
     rows["audit"] = rows["gold"].notna() & ~frozen
     _check_gold(rows[rows["anchor"]], log["item"])
 
-    merge = {"score": "mean", "gold": "mean", "asked": "sum", "failed": "sum", "anchor": "any", "audit": "any"}
+    merge = {"score": "mean", "gold": "mean", "failed": "sum", "anchor": "any", "audit": "any"}
     return rows.groupby(["round", "item"], observed=True).agg(merge).reset_index()
 
 
-def observations(rows: pd.DataFrame) -> Iterator[tuple[Hashable, Observation]]:
+def observations(rows: pd.DataFrame) -> Iterator[tuple[Any, Observation]]:
     """Yield each round of a tidy log with what the breaker may see of it."""
-    score, gold, asked, failed, anchor, audit = (
-        rows[column].to_numpy() for column in ("score", "gold", "asked", "failed", "anchor", "audit")
-    )
+    score, gold, anchor, audit = (rows[column].to_numpy() for column in ("score", "gold", "anchor", "audit"))
     slot = np.zeros(len(rows), dtype=int)
     slot[anchor], anchors = pd.factorize(rows["item"][anchor])
     starts = np.flatnonzero(~rows["round"].duplicated())
@@ -50,8 +49,7 @@ def observations(rows: pd.DataFrame) -> Iterator[tuple[Hashable, Observation]]:
         frozen, fresh, rest = at[anchor[at]], at[audit[at]], at[~anchor[at] & ~audit[at]]
         scores, golds = np.full((2, len(anchors)), np.nan)
         scores[slot[frozen]], golds[slot[frozen]] = score[frozen], gold[frozen]
-        share_failed = failed[at].sum() / asked[at].sum()
-        yield label, Observation(scores, golds, score[fresh], gold[fresh], score[rest], share_failed)
+        yield label, Observation(scores, golds, score[fresh], gold[fresh], score[rest], len(anchors) - len(frozen))
 
 
 def _contract_columns(log: pd.DataFrame) -> pd.DataFrame:

@@ -14,11 +14,11 @@ def _nothing() -> Array:
 
 @dataclass(frozen=True)
 class Observation:
-    """One round's scores and the gold that was paid for. NaN stands for a missing value."""
+    """One round's scores and the gold that was paid for. NaN is a failed judgement, or no gold."""
 
     anchors: Array = field(default_factory=_nothing)  # each anchor keeps its position in every round
     anchor_gold: Array = field(default_factory=_nothing)
     audits: Array = field(default_factory=_nothing)  # fresh items that have gold
     audit_gold: Array = field(default_factory=_nothing)
     batch: Array = field(default_factory=_nothing)  # every other score
-    failed: float = 0.0  # share of the judgements asked for that failed
+    unasked: int = 0  # how many of the missing anchor scores were never asked for, and so did not fail

@@ -37,7 +37,8 @@ def audit(log: pd.DataFrame | str | PathLike[str], thresholds: Thresholds | None
             f"again each round (30 is better), or give gold for some fresh ones ({FEWEST} a round is enough)"
         )
     breaker = Breaker(thresholds)
-    readings = [(label, *breaker.update(seen)) for label, seen in observations(rows)]
+    numbered = pd.api.types.is_numeric_dtype(rows["round"])
+    readings = [(label, *breaker.update(seen, label if numbered else None)) for label, seen in observations(rows)]
     return Report(pd.DataFrame(readings, columns=["round", *Reading._fields]), int(rows["failed"].sum()))
 
 
@@ -45,6 +46,6 @@ def _read_csv(path: str | PathLike[str]) -> pd.DataFrame:
     # Opened here so that a web address is never fetched.
     with Path(path).open(encoding="utf-8-sig") as file:
         try:
-            return pd.read_csv(file, sep=None, engine="python")
+            return pd.read_csv(file, sep=None, engine="python", dtype=str)  # as text, or items 1.1 and 1.10 merge
         except (ValueError, csv.Error) as error:
             raise ValueError(f"{path} is not a UTF-8 table with its header in the first line: {error}") from None

@@ -10,11 +10,11 @@ from lab.drift import PRESETS, CodePool, compare, exact_gain, outcomes, run, sta
 RUNS = compare("anchor_erosion")
 FIGURES = {
     "belief": (lambda: charts.belief(*RUNS), ["Unguarded", "Guarded", "believed", "true", "quality", "round"]),
-    "dashboard": (lambda: charts.dashboard(*RUNS), ["gain (CDG)", "(ADR)", "(DD)", "(PQD)", "red level"]),
+    "dashboard": (lambda: charts.dashboard(*RUNS), ["gain (CDG)", "ADR", "DD", "PQD", "red level"]),
     "gain": (lambda: charts.gain(RUNS[0], exact_gain(RUNS[0])), ["exact", "gain (CDG)"]),
     "erosion": (lambda: charts.erosion(*RUNS), ["anchors, worst to best", "change in score"]),
     "collapse": (lambda: charts.collapse(run(CodePool())), ["true quality of the anchors"]),
-    "parasitism": (lambda: charts.parasitism(*compare("preference_parasitism")), ["mean length of the output"]),
+    "parasitism": (lambda: charts.parasitism(*compare("preference_parasitism")), ["mean length, standardised"]),
     "stability": (
         lambda: charts.stability(stability_map(PRESETS["healthy"], {"pressure": [0, 1], "self_training": [0, 1]})),
         ["pressure", "self_training", "1.00"],

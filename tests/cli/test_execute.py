@@ -36,7 +36,7 @@ def test_parameters_arrive_typed_and_a_notebook_runs_in_its_own_folder(driftlab,
     ("cell", "cause"),
     [
         ("assert size == 2, 'too small'", "AssertionError: too small"),
-        ("from widgets import Explorer\nExplorer().controls['yellow'].value = 1.9", "yellow threshold"),
+        ("from widgets import Explorer\nExplorer('code_pool').picture.value = 'stability'", "simulated loop"),
         (
             "import ipywidgets as ui\nui.interact(lambda x: 1 / x, x=(-1, 1)).widget.children[0].value = 1",
             "ZeroDivision",

@@ -149,3 +149,9 @@ def test_an_impossible_setting_is_named(bad):
 def test_a_misspelt_preset_gets_a_suggestion():
     with pytest.raises(ValueError, match="did you mean 'anchor_erosion'"):
         run("anchor erosion")
+
+
+@pytest.mark.parametrize("curate", [lambda _, s: 1.0 * (s > 1), lambda _, s: s * np.nan, lambda _, s: np.ones(1)])
+def test_wrong_weights_are_blamed_on_curate(curate):
+    with pytest.raises(ValueError, match="curate must return"):
+        run(replace(Simulation().loop(), curate=curate))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lab.guard import TRIPS, Thresholds, audit
+from lab.guard import TRIPS, Breaker, Observation, Thresholds, audit
 from tests import logs
 from tests.logs import anchor_log, audited_log
 
@@ -25,6 +25,9 @@ STABLE = {
     "significant but tiny": partial(anchor_log, path=lambda time, gold, _: gold + 0.1 * (time > 8), anchors=1000),
     "improving judge": partial(anchor_log, path=logs.improving),
     "sharpening judge": partial(anchor_log, path=lambda time, gold, _: gold * (1 - 0.6 * 0.8**time)),
+    "lenient verdicts become right": lambda seed: anchor_log(
+        seed, lambda time, gold, _: gold + 1.2 * 0.7**time, size=0.1, verdict=logs.pass_fail
+    ).assign(gold=lambda log: log["gold"] > 0),
     "improving model": partial(audited_log, skill=0.15, gaming=0),
     "worsening model": partial(audited_log, skill=-0.15, gaming=0),
 }
@@ -142,3 +145,52 @@ def test_thresholds_move_the_trip():
 def test_an_impossible_threshold_is_named(bad):
     with pytest.raises(ValueError, match=next(iter(bad))):
         Thresholds(**bad)
+
+
+@pytest.mark.parametrize("wild", [80.0, -999.0])
+@pytest.mark.parametrize("row", [3, 303])
+def test_one_wild_score_neither_blinds_nor_trips_and_is_counted(wild, row):
+    steady, runaway = anchor_log(0), anchor_log(0, logs.runaway(1.3), rounds=14)
+    for log in (steady, runaway):
+        log.loc[row, "score"] = wild
+    assert audit(runaway).tripped and not audit(steady).tripped
+    assert audit(steady).rounds["left_out"].tolist() == [int(round == row // 30) for round in range(20)]
+
+
+def test_rare_low_grades_among_high_ones_are_scores():
+    log = anchor_log(0, verdict=lambda scores: np.where(scores < -1.7, 0, 8 + (scores > 0)))
+    assert (log["score"] == 0).any()
+    assert audit(log).rounds["left_out"].sum() == 0
+
+
+@pytest.mark.parametrize("spacing", [1, 500])
+def test_skipped_rounds_do_not_inflate_the_gain(spacing):
+    log = anchor_log(0, logs.runaway(1.3, 0.01), size=0.05).query("round < 9 or round % 2 == 0")
+    assert audit(log.assign(round=log["round"] * spacing)).rounds["cdg"].iloc[-1] == pytest.approx(1.3, abs=0.04)
+
+
+@pytest.mark.parametrize(("path", "tripped"), [(logs.runaway(1.3), True), (None, False)])
+def test_a_new_set_of_anchors_takes_over(path, tripped):
+    log = anchor_log(0, path).assign(role="anchor")
+    assert audit(log.assign(item=log["item"] + np.where(log["round"] > 5, "-new", ""))).tripped == tripped
+
+
+def test_the_breaker_says_what_it_cannot_see():
+    log = anchor_log(0)
+    assert "a gamed judge would not show" in audit(log).rounds["reason"].iloc[-1]
+    assert "gamed" not in audit(audited_log(0, 0, 0)).rounds["reason"].iloc[-1]
+    lapsed = log.assign(item=log["item"].where(log["round"] <= 5, log.index.astype(str)), gold=np.nan)
+    assert audit(lapsed).rounds["level"].tolist() == ["green"] * 9 + ["yellow"] * 11
+
+
+def test_the_breaker_counts_failures_itself_and_names_bad_input():
+    breaker, scores = Breaker(), np.arange(10.0)
+    breaker.update(Observation(scores))
+    reading = breaker.update(Observation(np.where(scores < 3, [np.nan, np.inf] * 5, scores)))
+    assert (reading.level, reading.left_out) == ("yellow", 3)
+    with pytest.raises(ValueError, match="the same 10 anchors"):
+        breaker.update(Observation(scores[:5]))
+    with pytest.raises(ValueError, match="round must rise"):
+        breaker.update(Observation(scores), round=1)
+    with pytest.raises(ValueError, match="thresholds must be"):
+        Breaker({"erosion": 1})

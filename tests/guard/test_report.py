@@ -120,7 +120,8 @@ def test_other_spellings_of_a_log_give_the_same_reading(respell):
 
 @pytest.mark.parametrize("separator", ",;\t")
 def test_a_csv_file_reads_like_its_table_and_the_table_is_left_alone(tmp_path, separator):
-    RUNAWAY.to_csv(tmp_path / "log.csv", index=False, sep=separator, encoding="utf-8-sig")
+    names = RUNAWAY["item"].replace({"a0": "1.1", "a1": "1.10"}).str.lstrip("a")
+    RUNAWAY.assign(item=names).to_csv(tmp_path / "log.csv", index=False, sep=separator, encoding="utf-8-sig")
     log = RUNAWAY.copy()
     assert_frame_equal(audit(tmp_path / "log.csv").rounds, audit(log).rounds)
     assert_frame_equal(log, RUNAWAY)

@@ -3,7 +3,6 @@ from playwright.sync_api import expect
 
 from widgets.browser import open_lab
 
-
 SHAPES = """[...document.querySelectorAll(".vega-embed .role-mark path, .vega-embed .role-mark line")]
   .map((mark) => ["d", "fill", "transform", "y2"].map((name) => mark.getAttribute(name)).join()).sort()"""
 
@@ -30,8 +29,10 @@ def test_a_slider_redraws_the_first_notebook_s_chart_offline(browser_required):
 
         page.get_by_role("button", name="stability map").click()
         expect(page.locator(".vega-embed").get_by_text("spectral radius")).to_be_visible()
-        page.locator(".driftlab-yellow .noUi-handle").press("End")
-        expect(error).to_contain_text("the yellow threshold (2.0) must not exceed orange")
+        page.locator(".driftlab-bias select").select_option("position")
+        expect(page.get_by_text("validator='pairwise'")).to_be_visible()
+        page.locator(".driftlab-validator select").select_option("scalar")
+        expect(error).to_contain_text("a position bias needs")
         assert lab.blocked == []
 
 

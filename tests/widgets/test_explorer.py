@@ -4,9 +4,9 @@ from pandas.testing import assert_frame_equal
 
 from lab.cli import HEADLESS
 from lab.drift import Bias, Simulation, run
+from lab.drift.presets import LOOPS
 from lab.guard import Thresholds
 from widgets import Explorer
-from widgets.controls import LOOPS
 from widgets.explorer import PICTURES
 
 
@@ -83,8 +83,14 @@ def test_an_error_in_a_callback_is_shown_as_text_until_it_is_fixed():
 
 def test_without_a_browser_a_callback_s_error_is_raised(monkeypatch):
     monkeypatch.setenv(HEADLESS, "1")
-    with pytest.raises(ValueError, match="yellow"):
-        Explorer().controls["yellow"].value = 1.9
+    with pytest.raises(ValueError, match="simulated loop"):
+        Explorer("code_pool").picture.value = "stability"
+
+
+def test_a_threshold_pushes_its_neighbours_along():
+    explorer = Explorer()
+    explorer.controls["yellow"].value, explorer.controls["safety"].value = 1.2, 0.3
+    assert explorer.runs[1].thresholds == Thresholds(yellow=1.2, orange=1.2, erosion=0.3, safety=0.3)
 
 
 def test_saving_never_overwrites(tmp_path, monkeypatch):
