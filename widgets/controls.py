@@ -15,7 +15,7 @@ NO_BIAS = "none"
 
 # Name: label, lowest value, highest value, step.
 SLIDERS = {
-    "pressure": ("selection pressure", 0.0, 3.0, 0.1),
+    "pressure": ("pressure", 0.0, 3.0, 0.1),
     "self_training": ("self-training", 0.0, 1.0, 0.01),
     "anchors": ("anchors", 5, 100, 1),
     "seed": ("seed", 0, 99, 1),
