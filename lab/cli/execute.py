@@ -93,6 +93,7 @@ class _Engine(Engine):
     def execute_managed_notebook(cls, nb_man: Any, kernel_name: str, timeout: int, **_: Any) -> None:
         # Stored widget state would weigh a megabyte a chart and still show nothing when reopened.
         client = _Client(nb_man, kernel_name=kernel_name, timeout=timeout, store_widget_state=False)
+        client.config.KernelManager.transport_encryption = "auto"
         client.execute(env={**os.environ, HEADLESS: "1"})
 
 

@@ -29,7 +29,7 @@ def test_parameters_arrive_typed_and_a_notebook_runs_in_its_own_folder(driftlab,
     result = driftlab("run", source, "-p", "size", "-4", "-p", "name", "x'\n{y}", "--out", "out {put}")
     assert result.returncode == 0, result.stderr
     assert printed(tmp_path / "out {put}" / "a b.ipynb") == "-8 x'\n{y} here\n"
-    assert "100%" in result.stderr
+    assert "100%" in result.stderr and "WARNING" not in result.stderr
 
 
 @pytest.mark.parametrize(
