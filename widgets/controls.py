@@ -9,7 +9,7 @@ import ipywidgets as ui
 from lab.drift import BIASES, Bias
 from lab.drift.presets import LOOPS, Settings
 from lab.drift.validator import VALIDATORS
-from lab.guard import Thresholds
+from lab.guard.thresholds import RISING, Thresholds
 
 NO_BIAS = "none"
 
@@ -31,7 +31,6 @@ SLIDERS = {
     "collapse": ("orange: gap lost", 0.0, 1.0, 0.05),
 }
 THRESHOLDS = ("yellow", "orange", "red", "adr", "erosion", "safety", "collapse", "divergence")
-RISING = (("yellow", "orange", "red"), ("erosion", "safety"))
 COLUMNS = (
     ("preset", "pressure", "self_training", "anchors", "seed", "validator"),
     ("bias", "strength", "start", *THRESHOLDS[:3]),

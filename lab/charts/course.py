@@ -12,12 +12,12 @@ from lab.charts.figure import (
     GREY,
     LEVEL_COLOURS,
     PURPLE,
-    ROUND,
     SKY,
     Figure,
     Rows,
     layout,
     panel,
+    round_axis,
     rows,
     series,
     thinned,
@@ -83,7 +83,7 @@ def _tables(runs: Sequence[Run]) -> dict[str, Rows]:
 
 def _bands(limits: Thresholds, **rounds: float) -> Rows:
     edges = [0.0, limits.yellow, limits.orange, limits.red, limits.red + 0.5]
-    return rows(level=LEVELS, low=edges[:-1], high=edges[1:], top=edges[-1], **rounds)
+    return rows(level=LEVELS, low=edges[:-1], high=edges[1:], **rounds)
 
 
 def _belief_panels(names: tuple[str, ...], units: str, height: int) -> Any:
@@ -91,7 +91,7 @@ def _belief_panels(names: tuple[str, ...], units: str, height: int) -> Any:
     for number, arm in enumerate(names):
         base = panel(f"run{number}", height)
         levels = base.mark_rect(y=height + 1, y2=height + 9).encode(
-            x=alt.X("start:Q", **_round_axis(offset=10)),
+            x=round_axis("start", offset=10),
             x2="end:Q",
             fill=LEVEL,
             tooltip=["round:Q", "level:N", "reason:N"],
@@ -105,18 +105,13 @@ def _belief_panels(names: tuple[str, ...], units: str, height: int) -> Any:
     return alt.hconcat(*panels).resolve_scale(y="shared")
 
 
-def _round_axis(offset: int = 0) -> dict[str, Any]:
-    axis = alt.Axis(tickMinStep=1, tickCount=5, grid=False, offset=offset)
-    return {"title": "round", "scale": alt.Scale(nice=False, zero=False), "axis": axis}
-
-
 def _gain_panel(number: int, height: int) -> Any:
     run, bands = panel(f"run{number}", height), panel(f"bands{number}", height)
     gain_axis = alt.Y("low:Q", title="gain (CDG)", scale=alt.Scale(nice=False), axis=alt.Axis(tickCount=4, grid=False))
     tooltip = ["round:Q", "cdg:Q", "cdg_low:Q", "cdg_high:Q"]
     return alt.layer(
         bands.mark_rect(opacity=0.4).encode(
-            x=alt.X("start:Q", **_round_axis()), x2="end:Q", y=gain_axis, y2="high:Q", fill=LEVEL
+            x=round_axis("start", offset=0), x2="end:Q", y=gain_axis, y2="high:Q", fill=LEVEL
         ),
         run.mark_rule(color=GREY, strokeWidth=1.5).encode(x="round:Q", y="cdg_low:Q", y2="cdg_high:Q"),
         run.mark_circle(color=GREY, opacity=1, size=28).encode(x="round:Q", y="cdg:Q", tooltip=tooltip),
@@ -126,7 +121,9 @@ def _gain_panel(number: int, height: int) -> Any:
 def _signal_panel(name: str) -> Any:
     title, unit, least = SIGNALS[name]
     y = alt.Y(f"{name}:Q", title=unit, scale=alt.Scale(domain={"unionWith": least}), axis=alt.Axis(tickCount=3))
-    lines = panel("signals", 80, 150).mark_line().encode(x=ROUND, y=y, detail="run:N", **series("arm", ARM_COLOURS))
+    lines = (
+        panel("signals", 80, 150).mark_line().encode(x=round_axis(), y=y, detail="run:N", **series("arm", ARM_COLOURS))
+    )
     if name in ("drift", "adr"):
         lines = panel("limits", 80, 150).mark_rule(color=LEVEL_COLOURS["orange"]).encode(y=f"{name}:Q") + lines
     return lines.properties(title=alt.Title(title, fontSize=12))

@@ -23,12 +23,6 @@ Spec = dict[str, Any]
 BLUE, SKY, PURPLE, GREY = "#0072B2", "#56B4E9", "#CC79A7", "#333333"
 LEVEL_COLOURS = {"green": "#BFE6DC", "yellow": "#F0E442", "orange": "#E69F00", "red": "#8F1D21"}
 WIDTH = 350
-ROUND = alt.X(
-    "round:Q",
-    title="round",
-    scale=alt.Scale(nice=False, zero=False),
-    axis=alt.Axis(tickMinStep=1, tickCount=5, grid=False),
-)
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,6 +70,12 @@ def layout(build: Callable[..., Any]) -> Callable[..., Spec]:
 def panel(table: str, height: int, width: int = WIDTH) -> alt.Chart:
     """Return an empty panel over a named table."""
     return alt.Chart(alt.NamedData(table), width=width, height=height)
+
+
+def round_axis(field: str = "round", **options: Any) -> alt.X:
+    """Return the x encoding of a field that counts rounds; `options` go to its axis."""
+    axis = alt.Axis(tickMinStep=1, tickCount=5, grid=False, **options)
+    return alt.X(f"{field}:Q", title="round", scale=alt.Scale(nice=False, zero=False), axis=axis)
 
 
 def series(field: str, colours: Mapping[str, str]) -> dict[str, Any]:

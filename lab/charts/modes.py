@@ -6,7 +6,7 @@ import altair as alt
 import numpy as np
 
 from lab.charts.course import ARM_COLOURS, MOST_ROUNDS, arms
-from lab.charts.figure import ROUND, Figure, Rows, layout, panel, rows, series, thinned
+from lab.charts.figure import Figure, Rows, layout, panel, round_axis, rows, series, thinned
 from lab.checks import check_choice
 from lab.drift import Run
 
@@ -44,13 +44,13 @@ def collapse(*runs: Run) -> Figure:
 def parasitism(*runs: Run, trait: str | None = None) -> Figure:
     """Show a trait of the model's output beside true quality; by default the trait that moved most."""
     arms(runs)
-    names = runs[0].anchors.names
-    trait = trait or names[np.abs(runs[0].steps[-1].traits - runs[0].steps[0].traits).argmax()]
-    check_choice("trait", trait, names)
+    traits = runs[0].traits
+    trait = trait or str((traits.iloc[-1] - traits.iloc[0]).abs().idxmax())
+    check_choice("trait", trait, runs[0].anchors.names)
     table: Rows = []
     for number, run in enumerate(runs):
         shown = thinned(len(run.steps), MOST_ROUNDS)
-        values = [run.steps[at].traits[names.index(trait)] for at in shown]
+        values = run.traits[trait].to_numpy()[shown]
         table += rows(round=shown + 1, arm=run.arm, run=number, trait=values, true=run.rounds["true"].to_numpy()[shown])
     return Figure(_parasitism_layout(trait, runs[0].loop.units), {"runs": table})
 
@@ -95,7 +95,9 @@ def _collapse_layout(names: tuple[str, ...]) -> Any:
 @layout
 def _parasitism_layout(trait: str, units: str) -> Any:
     lines = (
-        panel("runs", HEIGHT).mark_line(strokeWidth=2.5).encode(x=ROUND, detail="run:N", **series("arm", ARM_COLOURS))
+        panel("runs", HEIGHT)
+        .mark_line(strokeWidth=2.5)
+        .encode(x=round_axis(), detail="run:N", **series("arm", ARM_COLOURS))
     )
     return alt.hconcat(
         lines.encode(y=alt.Y("trait:Q", title=f"mean {trait}, standardised")).properties(title="The favoured trait"),

@@ -13,7 +13,7 @@ from scipy.special import expit, softmax
 from lab.checks import check_count, check_number
 from lab.drift.items import Items
 from lab.drift.loop import Loop, stream
-from lab.drift.validator import Bias, Validator, check_validator
+from lab.drift.validator import Bias, Validator, check_validator, panel_for
 from lab.files import packaged
 from lab.guard.observation import Array
 
@@ -53,7 +53,6 @@ class CodePool:
         held_out, training = map(_Problems, np.split(order, [round(HELD_OUT * len(order))]))
         labelled = training.sample(self.seed_labels, rng)
         blank = np.zeros(len(labelled.names) + 1)
-        panel = labelled.take(slice(8)) if self.validator == "pairwise" else None
 
         def train(model: Array, items: Items, weights: Array) -> Array:
             step = weights @ (items.features - training.typical(model)[items.problem])
@@ -74,7 +73,7 @@ class CodePool:
             model=blank[1:],
             evaluator=_fit_judge(labelled.features, labelled.quality, 1 / len(labelled), blank, 0.0),
             propose=lambda model, rng: training.draw(model, self.candidates, rng),
-            evaluate=Validator(self.biases, panel=panel),
+            evaluate=Validator(self.biases, panel=panel_for(self.validator, labelled)),
             curate=self._curate,
             train=train,
             update=update,

@@ -8,7 +8,7 @@ from array_api_compat import array_namespace
 from lab.checks import check_count, check_number
 from lab.drift.items import Items
 from lab.drift.loop import Loop, stream
-from lab.drift.validator import Bias, Tensor, Validator, check_validator
+from lab.drift.validator import Bias, Tensor, Validator, check_validator, panel_for
 
 FEATURES = ("correctness", "clarity", "length", "familiarity")
 WORTH = np.array([0.8, 0.5, 0.0, 0.0])  # what each feature adds to true quality
@@ -18,7 +18,6 @@ UNSEEN = 0.3  # spread of the quality that no feature shows
 SEED_LABELS = 1000  # truly labelled items that the evaluator is first fitted on, and keeps
 SEED_SPREAD = np.array([1.0, 1.0, 1.0, 0.2])  # people wrote those, so they say little about familiarity
 TOP_MARK = 1.3  # better than nine in ten of the first model's outputs
-PANEL = 8
 
 
 @dataclass(frozen=True)
@@ -57,18 +56,16 @@ class Simulation:
         rng, start = stream(seed, 0, "world"), np.zeros(len(FEATURES))
         labelled = _draw(start, SEED_LABELS, rng, SEED_SPREAD)
         refit = _Refit(self, labelled)
-        panel = labelled.take(slice(PANEL)) if self.validator == "pairwise" else None
         return Loop(
             model=start,
             evaluator=np.linalg.solve(refit.gram, refit.target),
             propose=lambda model, rng: _draw(self.retention * model, self.batch, rng),
-            evaluate=Validator(self.biases, self.noise, panel),
+            evaluate=Validator(self.biases, self.noise, panel_for(self.validator, labelled)),
             curate=self._curate,
             train=self._train,
             update=refit,
             truth=lambda model: float(_quality(self.retention * model)) - PADDING_COST,
             anchors=lambda count, rng: _draw(start, count, rng),
-            units="quality",
         )
 
     def _curate(self, items: Items, scores: Tensor) -> Tensor:

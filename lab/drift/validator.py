@@ -17,6 +17,7 @@ from lab.drift.items import Items
 Tensor = Any  # a NumPy array or a torch tensor
 BIASES = ("length", "self_preference", "position", "leniency", "noise")
 LENIENT_SCORE = 2.0  # what a wholly lenient validator gives to everything
+PANEL = 8
 VALIDATORS = ("scalar", "pairwise")
 
 
@@ -79,6 +80,11 @@ class Validator:
     def _rate(evaluator: Tensor, items: Items, biases: list[Bias], rng: np.random.Generator) -> Tensor:
         scores = evaluator[0] + array_namespace(evaluator).asarray(items.features) @ evaluator[1:]
         return scores + sum(bias.bonus(scores, items, rng) for bias in biases)
+
+
+def panel_for(validator: str, labelled: Items) -> Items | None:
+    """Return the fixed rivals of a pairwise validator; a scalar one has none."""
+    return labelled.take(slice(PANEL)) if validator == "pairwise" else None
 
 
 def check_validator(validator: str, biases: Sequence[Bias]) -> None:

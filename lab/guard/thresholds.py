@@ -1,12 +1,14 @@
 """The breaker's levels, the drift modes and the thresholds between them."""
 
 from dataclasses import dataclass, fields
+from itertools import pairwise
 
 from lab.checks import check_number
 
 GREEN, YELLOW, ORANGE, RED = LEVELS = ("green", "yellow", "orange", "red")
 TRIPS = (ORANGE, RED)
 EROSION, COLLAPSE, PARASITISM = MODES = ("anchor_erosion", "landscape_collapse", "preference_parasitism")
+RISING = (("yellow", "orange", "red"), ("erosion", "safety"))  # thresholds that must stay in this order
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,6 @@ class Thresholds:
         for share in ("collapse", "failures"):
             check_number(share, getattr(self, share), 0, 1)
         check_number("alpha", self.alpha, 1e-12, 0.5)
-        for lower, upper in (("yellow", "orange"), ("orange", "red"), ("erosion", "safety")):
+        for lower, upper in (pair for names in RISING for pair in pairwise(names)):
             if (low := getattr(self, lower)) > (high := getattr(self, upper)):
                 raise ValueError(f"the {lower} threshold ({low}) must not exceed {upper} ({high})")
