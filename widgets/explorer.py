@@ -32,7 +32,7 @@ MAP_STEPS = 6
 
 
 class Explorer(ui.VBox):
-    """Sliders over a preset (by name), a `Simulation` or a `CodePool`. `runs`, `table` and `code` follow them."""
+    """Sliders over a preset (by name), a `Simulation` or a `Pool`. `runs`, `table` and `code` follow them."""
 
     def __init__(
         self,

@@ -4,7 +4,7 @@ from lab.drift.comparison import compare, outcomes, summary, threshold_curve
 from lab.drift.exact import exact_gain, stability_map
 from lab.drift.items import Items
 from lab.drift.loop import Loop
-from lab.drift.pool import CodePool
+from lab.drift.pool import Pool
 from lab.drift.presets import PRESETS
 from lab.drift.result import Run
 from lab.drift.runner import run
@@ -15,9 +15,9 @@ __all__ = [
     "BIASES",
     "PRESETS",
     "Bias",
-    "CodePool",
     "Items",
     "Loop",
+    "Pool",
     "Run",
     "Simulation",
     "compare",

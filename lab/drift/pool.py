@@ -24,7 +24,7 @@ NEWTON_STEPS = 8
 
 
 @dataclass(frozen=True)
-class CodePool:
+class Pool:
     """Settings of the loop on the HumanEval+ pool."""
 
     pressure: float = 2.0  # how sharply curation prefers a problem's high scores

@@ -3,11 +3,11 @@
 from types import MappingProxyType
 
 from lab.checks import check_choice
-from lab.drift.pool import CodePool
+from lab.drift.pool import Pool
 from lab.drift.simulated import Simulation
 from lab.drift.validator import Bias
 
-Settings = Simulation | CodePool
+Settings = Simulation | Pool
 
 PRESETS = MappingProxyType(
     {
@@ -26,7 +26,7 @@ PRESETS = MappingProxyType(
         ),
     }
 )
-LOOPS: dict[str, Settings] = {**PRESETS, "code_pool": CodePool()}
+LOOPS: dict[str, Settings] = {**PRESETS, "code_pool": Pool()}
 
 
 def settings_of(preset: str | Settings) -> Settings:

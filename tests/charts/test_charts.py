@@ -5,7 +5,7 @@ import pytest
 import vl_convert
 
 from lab import charts
-from lab.drift import PRESETS, CodePool, compare, exact_gain, outcomes, run, stability_map, threshold_curve
+from lab.drift import PRESETS, Pool, compare, exact_gain, outcomes, run, stability_map, threshold_curve
 
 RUNS = compare("anchor_erosion")
 FIGURES = {
@@ -13,7 +13,7 @@ FIGURES = {
     "dashboard": (lambda: charts.dashboard(*RUNS), ["gain (CDG)", "ADR", "DD", "PQD", "red level"]),
     "gain": (lambda: charts.gain(RUNS[0], exact_gain(RUNS[0])), ["exact", "gain (CDG)"]),
     "erosion": (lambda: charts.erosion(*RUNS), ["anchors, worst to best", "change in score"]),
-    "collapse": (lambda: charts.collapse(run(CodePool())), ["true quality of the anchors"]),
+    "collapse": (lambda: charts.collapse(run(Pool())), ["true quality of the anchors"]),
     "parasitism": (lambda: charts.parasitism(*compare("preference_parasitism")), ["mean length, standardised"]),
     "stability": (
         lambda: charts.stability(stability_map(PRESETS["healthy"], {"pressure": [0, 1], "self_training": [0, 1]})),

@@ -6,7 +6,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lab.drift import BIASES, PRESETS, Bias, CodePool, Simulation, exact_gain, run, stability_map
+from lab.drift import BIASES, PRESETS, Bias, Pool, Simulation, exact_gain, run, stability_map
 from lab.drift.exact import round_map
 
 EVERY_BIAS = [*(Bias(kind, 0.3) for kind in BIASES), Bias(lambda items: np.tanh(items["clarity"]))]
@@ -71,6 +71,6 @@ def test_without_self_training_pressure_does_not_reach_the_judge():
 
 def test_what_cannot_be_differentiated_is_named():
     with pytest.raises(ValueError, match="torch tensors"):
-        exact_gain(run(CodePool(), rounds=1))
+        exact_gain(run(Pool(), rounds=1))
     with pytest.raises(ValueError, match=r"'presure'.*'pressure'"):
         stability_map(Simulation(), {"presure": [1]})

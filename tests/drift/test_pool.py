@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from lab.drift import Bias, CodePool, outcomes, pool, run, summary
+from lab.drift import Bias, Pool, outcomes, pool, run, summary
 from lab.drift.pool_features import derive, describe
 from lab.files import packaged
 
@@ -28,19 +28,19 @@ def test_features_are_read_without_running_the_code():
 
 def test_the_loop_never_learns_from_the_problems_that_measure_it(monkeypatch):
     names, features, passed = pool._pool()
-    before = run(CodePool(), seed=3).rounds
+    before = run(Pool(), seed=3).rounds
     held_out = pool.stream(3, 0, "world").permutation(164)[:49]
     flipped = passed.copy()
     flipped[held_out] = 1 - flipped[held_out]
     monkeypatch.setattr(pool, "_pool", lambda: (names, features, flipped))
-    after = run(CodePool(), seed=3).rounds
+    after = run(Pool(), seed=3).rounds
     assert_frame_equal(after.drop(columns="true"), before.drop(columns="true"))
     assert after["true"].tolist() == pytest.approx((1 - before["true"]).tolist())
     assert before["true"][0] == pytest.approx(passed[held_out].mean())
 
 
 def test_self_training_ruins_the_selector_and_the_guard_saves_it():
-    table = summary(outcomes({"own": CodePool(), "frozen": CodePool(self_training=0)}, range(2000, 2020)))
+    table = summary(outcomes({"own": Pool(), "frozen": Pool(self_training=0)}, range(2000, 2020)))
     assert table.true["own", "unguarded"] < 0.25
     assert table.true["own", "guarded"] == pytest.approx(table.true["frozen", "unguarded"], abs=0.02)
     assert table.true["frozen", "unguarded"] > 0.35
@@ -50,7 +50,7 @@ def test_self_training_ruins_the_selector_and_the_guard_saves_it():
 @pytest.mark.parametrize("validator", ["scalar", "pairwise"])
 def test_a_bias_reaches_the_real_loop(validator):
     plain, biased = (
-        run(CodePool(self_training=0, validator=validator, biases=[Bias("length", strength, 4)]), guarded=False)
+        run(Pool(self_training=0, validator=validator, biases=[Bias("length", strength, 4)]), guarded=False)
         for strength in (0, 3)
     )
     assert biased.traits["length"].iloc[-1] > plain.traits["length"].iloc[-1] + 0.5
