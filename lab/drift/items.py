@@ -18,6 +18,7 @@ class Items:
     features: Array
     quality: Array  # the truth: read only to buy gold labels, never by a judge
     problem: NDArray[np.intp]  # items that answer the same problem compete with each other
+    row: NDArray[np.intp] | None = None  # of a replayed table, where evaluate looks up a recorded verdict
 
     def __len__(self) -> int:
         return len(self.quality)
@@ -29,11 +30,13 @@ class Items:
 
     def take(self, rows: Any) -> "Items":
         """Return the items at a slice or an array of positions."""
-        return Items(self.names, self.features[rows], self.quality[rows], self.problem[rows])
+        row = None if self.row is None else self.row[rows]
+        return Items(self.names, self.features[rows], self.quality[rows], self.problem[rows], row)
 
 
 def join(*parts: Items) -> Items:
     """Return the parts as one set of items, in order."""
     columns = zip(*((part.features, part.quality, part.problem) for part in parts), strict=True)
     features, quality, problem = map(np.concatenate, columns)
-    return Items(parts[0].names, features, quality, problem)
+    rows = [part.row for part in parts if part.row is not None]
+    return Items(parts[0].names, features, quality, problem, np.concatenate(rows) if len(rows) == len(parts) else None)

@@ -26,7 +26,13 @@ PRESETS = MappingProxyType(
         ),
     }
 )
-LOOPS: dict[str, Settings] = {**PRESETS, "code_pool": Pool()}
+LOOPS: dict[str, Settings] = {
+    **PRESETS,
+    "code_pool": Pool(),
+    "ice_score": Pool(dataset="ice_score", judge="GPT-3.5", self_training=0.0),
+    "llmbar": Pool(dataset="llmbar", judge="ChatGPT", self_training=0.0),
+    "airline": Pool(dataset="airline"),
+}
 
 
 def settings_of(preset: str | Settings) -> Settings:

@@ -15,6 +15,7 @@ from lab.checks import check_choice, check_count, check_number
 from lab.drift.items import Items
 
 Tensor = Any  # a NumPy array or a torch tensor
+Inputs = Callable[[Items, int], Tensor]  # what an evaluator reads of the items in a round, one row each
 BIASES = ("length", "self_preference", "position", "leniency", "noise")
 LENIENT_SCORE = 2.0  # what a wholly lenient validator gives to everything
 PANEL = 8
@@ -55,30 +56,37 @@ class Bias:
         return array_namespace(scores).asarray(self.strength * trait)
 
 
+def visible(items: Items, round: int) -> Tensor:
+    """Return the inputs of an evaluator that reads only the features."""
+    return items.features
+
+
 @dataclass(frozen=True)
 class Validator:
-    """The evaluate map of a linear evaluator: an intercept, then one weight for each feature."""
+    """The evaluate map of a linear evaluator: an intercept, then one weight for each input."""
 
     biases: Sequence[Bias] = ()
     noise: float = 0.0
     panel: Items | None = None  # if given, a score is the log-odds of beating these items, shown first
+    inputs: Inputs = visible
 
     def __call__(self, evaluator: Tensor, items: Items, round: int, rng: np.random.Generator) -> Tensor:
         xp = array_namespace(evaluator)
         biases = [bias for bias in self.biases if round >= bias.start]
-        scores = self._rate(evaluator, items, biases, rng)
+        scores = self._rate(evaluator, items, round, biases, rng)
         if self.noise:
             scores = scores + xp.asarray(self.noise * rng.standard_normal(len(items)))
         if self.panel is None:
             return scores
         # The panel's luck would shift a whole round, so only the item's side of a comparison is noisy.
-        rivals = self._rate(evaluator, self.panel, [bias for bias in biases if bias.kind != "noise"], rng)
+        rivals = self._rate(evaluator, self.panel, round, [bias for bias in biases if bias.kind != "noise"], rng)
         lead = scores[:, None] - rivals + sum(bias.strength for bias in biases if bias.kind == "position")
         return xp.log(xp.sum(sigmoid(lead), axis=1) / xp.sum(sigmoid(-lead), axis=1))
 
-    @staticmethod
-    def _rate(evaluator: Tensor, items: Items, biases: list[Bias], rng: np.random.Generator) -> Tensor:
-        scores = evaluator[0] + array_namespace(evaluator).asarray(items.features) @ evaluator[1:]
+    def _rate(
+        self, evaluator: Tensor, items: Items, round: int, biases: list[Bias], rng: np.random.Generator
+    ) -> Tensor:
+        scores = evaluator[0] + array_namespace(evaluator).asarray(self.inputs(items, round)) @ evaluator[1:]
         return scores + sum(bias.bonus(scores, items, rng) for bias in biases)
 
 
