@@ -74,9 +74,14 @@ class Controls(ui.HBox):
         return self._parts[name]
 
     @property
+    def preset(self) -> Settings:
+        """The settings that the picker names."""
+        return self._loops[self["preset"].value]
+
+    @property
     def settings(self) -> Settings:
         """The preset, with what the controls have changed."""
-        preset = self._loops[self["preset"].value]
+        preset = self.preset
         biases = [bias for bias in preset.biases if bias is not _adjustable(preset)]
         if self["bias"].value != NO_BIAS:
             biases.insert(0, Bias(self["bias"].value, self["strength"].value, self["start"].value))
@@ -104,7 +109,7 @@ class Controls(ui.HBox):
         self._changed(change)
 
     def _load_preset(self) -> None:
-        preset = self._loops[self["preset"].value]
+        preset = self.preset
         bias = _adjustable(preset)
         self._set(pressure=preset.pressure, self_training=preset.self_training, validator=preset.validator)
         self._set(

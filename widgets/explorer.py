@@ -12,7 +12,7 @@ from IPython.display import display
 
 from lab import charts
 from lab.checks import check_choice
-from lab.drift import Run, compare, stability_map
+from lab.drift import PRESETS, Pool, Run, compare, stability_map
 from lab.drift.presets import Settings, settings_of
 from lab.files import atomic, unused
 from lab.guard import Thresholds
@@ -26,7 +26,7 @@ PICTURES = {
     "parasitism": "favoured trait",
     "stability": "stability map",
 }
-PRESET_PICTURES = {"landscape_collapse": "collapse", "preference_parasitism": "parasitism", "code_pool": "parasitism"}
+PRESET_PICTURES = {"landscape_collapse": "collapse", "preference_parasitism": "parasitism"}
 MAP_AXES = {"self_training": 1.0, "pressure": 3.0, "optimism": 3.0, "approval": 1.0, "noise": 1.5}  # highest values
 MAP_STEPS = 6
 
@@ -44,7 +44,7 @@ class Explorer(ui.VBox):
         thresholds: Thresholds | None = None,
         picture: str | None = None,
     ) -> None:
-        picture = picture or PRESET_PICTURES.get(str(preset), "erosion")
+        picture = picture or _picture_for(settings_of(preset))
         check_choice("picture", picture, PICTURES)
         self._rounds = rounds
         # Run before any slider exists, so that a bad argument raises here and is not clipped.
@@ -125,8 +125,10 @@ class Explorer(ui.VBox):
     def _follow_control(self, change: Any) -> None:
         """Redraw. A new preset brings its own picture, unless the map is open and can show it."""
         shown = self.picture.value
-        if change.owner is self.controls["preset"] and (shown != "stability" or change.new == "code_pool"):
-            self.picture.value = PRESET_PICTURES.get(change.new, "erosion")
+        if change.owner is self.controls["preset"]:
+            preset = self.controls.preset
+            if shown != "stability" or isinstance(preset, Pool):
+                self.picture.value = _picture_for(preset)
         if self.picture.value == shown:  # else the picture's own callback has redrawn
             self._reporting(self._redraw)()
 
@@ -158,6 +160,13 @@ class Explorer(ui.VBox):
             "from lab.guard import Thresholds\n\n"
             f"unguarded, guarded = compare(\n    {as_code(self.controls.settings)},\n{arguments})\n"
         )
+
+
+def _picture_for(settings: Settings) -> str:
+    """Return the picture that shows best what goes wrong in a loop."""
+    if isinstance(settings, Pool):
+        return "parasitism"
+    return next((picture for name, picture in PRESET_PICTURES.items() if PRESETS[name] == settings), "erosion")
 
 
 def _verdict(unguarded: Run, guarded: Run) -> str:

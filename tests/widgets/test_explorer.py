@@ -3,7 +3,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from lab.cli import HEADLESS
-from lab.drift import Bias, Simulation, run
+from lab.drift import Bias, Pool, Simulation, run
 from lab.drift.presets import LOOPS
 from lab.guard import Thresholds
 from widgets import Explorer
@@ -44,6 +44,18 @@ def test_the_picker_loads_each_preset_whole(preset):
     explorer.controls["preset"].value = preset
     assert explorer.error.value == ""
     assert_frame_equal(explorer.runs[1].rounds, run(LOOPS[preset]).rounds)
+    assert_code_repeats(explorer)
+
+
+def test_a_pool_keeps_its_judges_under_the_sliders_and_closes_the_map():
+    own = Pool("llmbar", "GPT-4", swap_to="PaLM2", swap_round=5, self_training=0)
+    explorer = Explorer(own, seed=2000)
+    explorer.controls["preset"].value = "healthy"
+    explorer.picture.value = "stability"
+    explorer.controls["preset"].value = "your settings"
+    explorer.controls["self_training"].value = 0.5
+    assert (explorer.picture.value, explorer.error.value) == ("parasitism", "")
+    assert "Pool(dataset='llmbar', judge='GPT-4', swap_to='PaLM2', swap_round=5, self_training=0.5)" in explorer.code
     assert_code_repeats(explorer)
 
 
