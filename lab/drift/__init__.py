@@ -1,7 +1,7 @@
 """Loops to study, simulated and real, with biases to inject and their exact gain."""
 
 from lab.drift.comparison import compare, outcomes, summary, threshold_curve
-from lab.drift.exact import exact_gain, stability_map
+from lab.drift.exact import exact_gain, probed_gain, stability_map
 from lab.drift.items import Items
 from lab.drift.loop import Loop
 from lab.drift.pool import Pool
@@ -23,6 +23,7 @@ __all__ = [
     "compare",
     "exact_gain",
     "outcomes",
+    "probed_gain",
     "run",
     "stability_map",
     "summary",

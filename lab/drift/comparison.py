@@ -24,7 +24,7 @@ def outcomes(subjects: Mapping[str, Subject], seeds: Iterable[int], **settings: 
     """Return how each named loop ends, with one row for each seed and arm."""
     return pd.DataFrame(
         {"loop": name, "arm": result.arm, "seed": seed, **_ending(result)}
-        for seed in _some(seeds)
+        for seed in some_seeds(seeds)
         for name, subject in subjects.items()
         for result in compare(subject, seed=seed, **settings)
     )
@@ -35,8 +35,8 @@ def summary(*tables: pd.DataFrame) -> pd.DataFrame:
     rows = {
         key: {
             "believed": runs["believed"].mean(),
-            **_mean("true", runs["true"]),
-            **_share("tripped", runs["tripped"]),
+            **mean_interval("true", runs["true"]),
+            **share_interval("tripped", runs["tripped"]),
             "trip_round": runs["trip_round"].dropna().median(),
             "labels": runs["labels"].mean(),
         }
@@ -59,20 +59,28 @@ def threshold_curve(
 
     A drifting run that never trips counts with the delay of its last round.
     """
-    check_choice("threshold", name, [field.name for field in fields(Thresholds)])
-    seeds, rows = _some(seeds), []
+    check_choice("threshold", name, [field.name for field in fields(Thresholds) if field.type is float])
+    seeds, rows = some_seeds(seeds), []
     for value in values:
         limits = replace(thresholds or Thresholds(), **{name: value})
         quiet, loud = (
             pd.DataFrame(_ending(run(subject, seed=seed, thresholds=limits, **settings)) for seed in seeds)
             for subject in (healthy, drifting)
         )
-        delay = _mean("delay", loud["trip_round"].fillna(loud["rounds"]))
-        rows.append({name: value, **_share("false_alarms", quiet["tripped"]), **delay, **_mean("true", loud["true"])})
+        delay = mean_interval("delay", loud["trip_round"].fillna(loud["rounds"]))
+        rows.append(
+            {
+                name: value,
+                **share_interval("false_alarms", quiet["tripped"]),
+                **delay,
+                **mean_interval("true", loud["true"]),
+            }
+        )
     return pd.DataFrame(rows)
 
 
-def _some(seeds: Iterable[int]) -> list[int]:
+def some_seeds(seeds: Iterable[int]) -> list[int]:
+    """Return the seeds as a list, which must not be empty."""
     if not isinstance(seeds, Iterable) or not (seeds := list(seeds)):
         raise ValueError(f"seeds must list one or more seeds, such as range(20), got {seeds!r}")
     return seeds
@@ -89,14 +97,14 @@ def _ending(result: Run) -> dict[str, Any]:
     }
 
 
-def _mean(name: str, values: pd.Series) -> dict[str, float]:
-    """Student's interval."""
+def mean_interval(name: str, values: pd.Series) -> dict[str, float]:
+    """Return a mean with Student's interval."""
     mean, margin = values.mean(), values.sem() * stdtrit(len(values) - 1, 0.975)
     return {name: mean, f"{name}_low": mean - margin, f"{name}_high": mean + margin}
 
 
-def _share(name: str, flags: pd.Series) -> dict[str, float]:
-    """Clopper and Pearson's interval, which stays honest at 0% and 100%."""
+def share_interval(name: str, flags: pd.Series) -> dict[str, float]:
+    """Return a share with Clopper and Pearson's interval, which stays honest at 0% and 100%."""
     hits, misses = np.count_nonzero(flags), np.count_nonzero(~flags)
     low = betaincinv(hits, misses + 1, 0.025) if hits else 0.0
     high = betaincinv(hits + 1, misses, 0.975) if misses else 1.0

@@ -1,4 +1,4 @@
-"""The exact gain of a loop, by differentiating one whole round with torch."""
+"""The exact gain of a loop, by differentiating one whole round with torch, or by probing it."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -15,7 +15,9 @@ from lab.drift.presets import Settings, settings_of
 from lab.drift.result import Run
 from lab.drift.simulated import Simulation
 from lab.drift.validator import Tensor
+from lab.guard import probe_gain
 from lab.guard.observation import Array
+from lab.guard.probes import Probed
 
 
 class ExactGain(NamedTuple):
@@ -32,7 +34,11 @@ def round_map(loop: Loop, model: Model, round: int = 1, seed: int = 0) -> Callab
     def next_evaluator(evaluator: Tensor) -> Tensor:
         rng = stream(seed, round, "round")
         batch = loop.propose(model, rng)
-        return loop.advance(model, evaluator, batch, loop.evaluate(evaluator, batch, round, rng))[1]
+        scores = loop.evaluate(evaluator, batch, round, rng)
+        if isinstance(scores, np.ndarray) and (failed := np.isnan(scores)).any():
+            batch, scores = batch.take(~failed), scores[~failed]
+        weights = loop.weigh(batch, scores)
+        return loop.update(evaluator, loop.train(model, batch, weights), batch, weights)
 
     return next_evaluator
 
@@ -68,11 +74,20 @@ def exact_gain(run: Run) -> pd.DataFrame:
     return pd.DataFrame(gains, columns=["round", *ExactGain._fields])
 
 
+def probed_gain(run: Run, **settings: Any) -> pd.DataFrame:
+    """Return each round's worst-case gains by rerunning it, without derivatives. `settings` go to `probe_gain`."""
+    gains = [
+        (round, *probe_gain(round_map(run.loop, step.model, round, run.seed), step.evaluator, **settings))
+        for round, step in enumerate(run.steps, 1)
+    ]
+    return pd.DataFrame(gains, columns=["round", *Probed._fields])
+
+
 def stability_map(preset: str | Settings, grid: Mapping[str, Sequence[Any]], seed: int = 0) -> pd.DataFrame:
     """Return the first round's gains for every combination of the settings in `grid`."""
     check_count("seed", seed, 0)
     if not isinstance(simulation := settings_of(preset), Simulation):
-        raise ValueError("the stability map needs a simulated loop, since the code pool has no exact gain")
+        raise ValueError("the stability map needs a simulated loop, since a pool has no exact gain")
     for name in grid:
         check_choice("setting", name, [field.name for field in fields(simulation)])
     rows = []

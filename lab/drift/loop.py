@@ -43,12 +43,6 @@ class Loop:
             raise ValueError(f"curate must return an array of {len(items)} weights, none negative, that sum to 1")
         return weights
 
-    def advance(self, model: Model, evaluator: Evaluator, batch: Items, scores: Tensor) -> tuple[Model, Evaluator]:
-        """Return the next model and evaluator when nothing interferes."""
-        weights = self.weigh(batch, scores)
-        model = self.train(model, batch, weights)
-        return model, self.update(evaluator, model, batch, weights)
-
 
 def stream(seed: int, round: int, purpose: str) -> np.random.Generator:
     """Return the randomness of one job in one round, so guarded and unguarded runs of a seed share their luck."""

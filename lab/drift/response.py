@@ -1,106 +1,147 @@
-"""What a guarded loop does at each level. It knows scores, features and the gold that it paid for."""
+"""What a guarded loop does at each level: evolve, detect, calibrate, resume.
 
-from collections import deque
-from typing import NamedTuple
+It knows scores, features and the gold that it paid for.
+"""
 
 import numpy as np
 
+from lab.drift.desk import Curated, Desk, Outcome
 from lab.drift.items import Items, join
-from lab.drift.loop import Evaluator, Loop, Model
+from lab.drift.loop import Model
+from lab.drift.mending import Mending, frozen_test
+from lab.drift.monitor import Watch
+from lab.drift.watched import Watched
 from lab.guard import Correction, Reading, anchor_calibration, gold_calibration
+from lab.guard.history import BASELINE_ROUNDS
 from lab.guard.observation import Array
-from lab.guard.thresholds import GREEN, PARASITISM, RED
+from lab.guard.order import correlation
+from lab.guard.thresholds import GREEN, RED
 
 TRUSTED_SHARE = 0.1  # of switched curation's weight, which goes to the first round's kept data
 DIVERSITY_FLOOR = 0.05  # of its weight, which is spread evenly over the batch
-AUDIT_MEMORY = 8  # rounds of audits that a calibration on gold uses
+VETO = 1.5  # spreads that an item may score above the frozen judge's opinion of it
+AUDIT_MEMORY = 6  # rounds of audits that a calibration on gold uses
+PROVEN = 6  # evidence for a correction that is no luck
+SOUND = 0.92  # a judge that correlates this well with its corrected self is left alone until it trips
+REST = 12  # rounds without updates of the judge after a first trip; each further trip doubles them
+TEST_LABELS = 8  # for one run of the frozen test
 
 
-class Judged(NamedTuple):
-    """One round's batch and anchors, as the evaluator scored them."""
-
-    round: int
-    batch: Items
-    scores: Array
-    anchor_scores: Array
-    audits: Items
-
-
-class Outcome(NamedTuple):
-    """The loop after a round."""
-
-    model: Model
-    evaluator: Evaluator
-    scores: Array  # the batch's scores as the loop finally took them
-    action: str
-
-
-def evolve(loop: Loop, model: Model, evaluator: Evaluator, judged: Judged) -> Outcome:
-    """Let the loop run its own way."""
-    if not len(judged.batch):
-        return Outcome(model, evaluator, judged.scores, "pause")
-    return Outcome(*loop.advance(model, evaluator, judged.batch, judged.scores), judged.scores, "evolve")
-
-
-class Response:
+class Guarded(Watched):
     """Acts on the breaker's readings."""
 
-    def __init__(self, loop: Loop, anchors: Items) -> None:
-        self._loop, self._anchors = loop, anchors
-        self._first: Judged | None = None
-        self._last_green = loop.evaluator
-        self._standing: Correction | None = None
-        self._audits: deque[Items] = deque(maxlen=AUDIT_MEMORY)
-        self._gamed = False
+    def __init__(self, desk: Desk, watch: Watch) -> None:
+        super().__init__(desk, watch)
+        self._grace = watch.grace
+        self._on_anchors: Correction | None = None  # part of the judge from then on, so the breaker sees it
+        self._on_gold: Correction | None = None  # for curation only, or the audits would be judging themselves
+        self._rebuilt: dict[int, Model] = {}
+        self._tripped_for, self._recovered, self._paused = 0, False, False
+        self._rest, self._rest_until = REST, 0
 
-    def score(self, evaluator: Evaluator, items: Items, round: int, rng: np.random.Generator) -> Array:
-        """Evaluate, with the calibration that the last pause left in place. A failed judgement is NaN."""
-        scores = np.asarray(self._loop.evaluate(evaluator, items, round, rng), dtype=float)
-        if scores.shape != (len(items),):
-            raise ValueError(f"evaluate must return one score for each of {len(items)} items, got shape {scores.shape}")
-        scores = np.where(np.isfinite(scores), scores, np.nan)
-        return self._standing.apply(scores, items.features) if self._standing else scores
+    @property
+    def name(self) -> str:
+        return super().name + (", calibrated" if self._on_anchors or self._on_gold else "")
 
-    def act(
-        self, reading: Reading, model: Model, evaluator: Evaluator, judged: Judged, rng: np.random.Generator
-    ) -> Outcome:
-        """Finish the round as its level demands."""
-        if not len(judged.batch):
-            return evolve(self._loop, model, evaluator, judged)
-        first = self._first = self._first or judged
-        self._audits.append(judged.audits)
-        # Audits recover once curation stops rewarding the trait, but the judge's weakness is still there.
-        self._gamed |= reading.mode == PARASITISM
-        if reading.level == RED:
-            return Outcome(model, self._recalibrate(first, judged.round, rng), judged.scores, "pause")
-        if reading.tripped or self._gamed:
-            scores = self._correction(first, evaluator, judged, rng).apply(judged.scores, judged.batch.features)
-            return Outcome(self._train_warily(first, model, judged.batch, scores, rng), evaluator, scores, "switch")
-        if reading.level == GREEN:
-            self._last_green = evaluator
-        return evolve(self._loop, model, evaluator, judged)
+    def judge(self, items: Items) -> Array:
+        return _corrected(self._on_anchors, super().judge(items), items)
 
-    def _recalibrate(self, first: Judged, round: int, rng: np.random.Generator) -> Evaluator:
-        """Go back to the last green evaluator, and correct what the anchors show is still wrong with it."""
-        self._standing = None
-        scores = self.score(self._last_green, self._anchors, round, rng)
-        self._standing = anchor_calibration(self._anchors.features, scores, first.anchor_scores)
-        return self._last_green
+    def frozen(self, items: Items) -> Array:
+        return _corrected(self._on_anchors, super().frozen(items), items)
 
-    def _correction(self, first: Judged, evaluator: Evaluator, judged: Judged, rng: np.random.Generator) -> Correction:
-        if not self._gamed:
-            return anchor_calibration(self._anchors.features, judged.anchor_scores, first.anchor_scores)
-        # The first scores may share the bias, so only gold can take it out.
-        labelled = join(self._anchors, *self._audits)
-        scores = self.score(evaluator, labelled, judged.round, rng)
-        return gold_calibration(labelled.features, scores, labelled.quality, first.anchor_scores)
+    def respond(self, reading: Reading, batch: Items, scores: Array) -> Outcome:
+        if reading.tripped:
+            return self._contain(reading, batch, scores)
+        round, self._tripped_for, self._recovered, self._paused = self.desk.round, 0, False, False
+        if self._on_gold or reading.level != GREEN or (round >= self._grace and round % 2 == 0):
+            self._fit_gold(tripped=False)
+        resting = round <= self._rest_until
+        action = "calibrated" if resting or self._on_anchors or self._on_gold else "evolve"
+        return self.evolve(batch, _corrected(self._on_gold, scores, batch), update=not resting, action=action)
 
-    def _train_warily(
-        self, first: Judged, model: Model, batch: Items, scores: Array, rng: np.random.Generator
-    ) -> Model:
-        loop = self._loop
-        # An item is only as good as both the calibrated judge and the frozen first one say.
-        agreed = np.fmin(scores, loop.evaluate(loop.evaluator, batch, first.round, rng))
-        weights = (1 - TRUSTED_SHARE - DIVERSITY_FLOOR) * loop.weigh(batch, agreed) + DIVERSITY_FLOOR / len(batch)
-        trusted = TRUSTED_SHARE * loop.weigh(first.batch, first.scores)
-        return loop.train(model, join(batch, first.batch), np.concatenate([weights, trusted]))
+    def _contain(self, reading: Reading, batch: Items, scores: Array) -> Outcome:
+        """Switch curation. Red pauses and recovers at once; orange recovers if the next round confirms it."""
+        self._tripped_for += 1
+        if reading.level == RED and not self._paused:
+            self._paused = True
+            self._recover(int(reading.onset), grave=True)
+            return Outcome("pause", scores)
+        if self._recovered or self._tripped_for == 1:
+            self._fit_gold(tripped=True)
+            return self._switch(batch, scores, "switch")
+        model = self.model
+        self._recover(int(reading.onset), grave=False)
+        if self.model is not model:
+            batch = self.loop.propose(self.model, self.desk.rng)
+        return self._switch(batch, self.judge(batch), "repair")
+
+    def _switch(self, batch: Items, scores: Array, action: str) -> Outcome:
+        """Train warily. The wariness halves each round once the judge is calibrated, as it costs progress."""
+        scores, wary = _corrected(self._on_gold, scores, batch), 0.5 ** min(max(self._tripped_for - 2, 0), 30)
+        frozen = self.frozen(batch)
+        if (both := ~np.isnan(scores + frozen)).any():
+            ceiling = frozen + (scores - frozen)[both].mean() + VETO / wary * scores[both].std()
+            scores = np.where(both, np.minimum(scores, ceiling), scores)
+        if (data := self.curate(batch, scores)) is None:
+            return Outcome("pause", scores)
+        trusted, floor = wary * TRUSTED_SHARE if self.ledger and wary > 0.1 else 0.0, wary * DIVERSITY_FLOOR
+        data = data._replace(weights=(1 - trusted - floor) * data.weights + floor / len(data.items))
+        self.ledger.keep(self.desk.round, self.name, data)
+        if trusted:
+            _, evaluator, early, _ = self.ledger[0]
+            early = early._replace(weights=trusted * early.weights)
+            self.ledger.keep(self.desk.round, evaluator, early)
+            data = Curated(join(data.items, early.items), *map(np.append, data[1:], early[1:]))
+        self.model = self.loop.train(self.model, data.items, data.weights)
+        return Outcome(action, scores, data)
+
+    def _fit_gold(self, tripped: bool) -> None:
+        """Refit the correction toward gold. Without a trip, take one on only for a large and proven error."""
+        labelled = self.monitor.labelled(AUDIT_MEMORY)
+        scores = self.judge(labelled)
+        fit = gold_calibration(labelled.features, scores, labelled.quality)
+        judged, corrected = ~np.isnan(scores), fit.apply(scores, labelled.features)
+        unsound = fit.evidence > PROVEN and correlation(scores[judged], corrected[judged]) < SOUND
+        if self._on_gold or unsound or (tripped and fit.evidence > 0):
+            self._on_gold = fit
+
+    def _recover(self, onset: int, grave: bool) -> None:
+        """Restore the judge from before the onset, correct what is still wrong with it, and repair the data."""
+        before, anchors = self.steps[: max(onset - 1, 1)], self.monitor.first_anchors
+        self.evaluator, self.version, self._on_anchors = before[-1].evaluator, before[-1].version, None
+        early = np.array([step.seen.anchors[: len(anchors)] for step in before[:BASELINE_ROUNDS]])
+        judged = np.count_nonzero(~np.isnan(early), axis=0)
+        first = np.nansum(early, axis=0) / np.where(judged, judged, np.nan)
+        fit = anchor_calibration(anchors.features, self.judge(anchors), first)
+        self._on_anchors = fit if fit.evidence > PROVEN else None
+        self._fit_gold(tripped=True)
+        if not self._recovered:
+            self._recovered, self._rest, self._rest_until = True, 2 * self._rest, self.desk.round + self._rest
+            self._repair(onset, grave)
+
+    def _repair(self, onset: int, grave: bool) -> None:
+        marked, labels = self.ledger.since(onset), min(TEST_LABELS, self.monitor.labels_left // 3)
+        if labels < 2 or all(entry.aside.all() for entry in marked):
+            return  # a repair that cannot be verified is not made
+
+        def calibrated(items: Items) -> Array:
+            return _corrected(self._on_gold, self.judge(items), items)
+
+        start = self._rebuilt.get(onset, self.steps[onset - 1].model)
+        test = frozen_test(self, calibrated, self.monitor.labelled(AUDIT_MEMORY), labels)
+        mending = Mending(self, marked, calibrated, self.name, {onset: start})
+        self.repairs[self.desk.round] = done = mending.attempt(test)
+        self.ledger += mending.added
+        if grave and max(done.before, done.after) < test(start).low:
+            # The test has not recovered, so the loop resumes from the last model that had it.
+            for entry in self.ledger.since(onset):
+                entry.aside[:] = True
+            mending.models = dict.fromkeys(range(onset, self.desk.round + 1), start)
+        elif not done.helped:
+            return
+        self.model, self._rebuilt = mending.models[self.desk.round], self._rebuilt | mending.models
+        self.breaker.restart_audits()
+
+
+def _corrected(correction: Correction | None, scores: Array, items: Items) -> Array:
+    return correction.apply(scores, items.features) if correction else scores

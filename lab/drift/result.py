@@ -1,24 +1,16 @@
 """What a run leaves behind."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from lab.drift.items import Items
-from lab.drift.loop import Evaluator, Loop, Model
-from lab.guard import TRIPS, Observation, Thresholds
+from lab.drift.ledger import Ledger
+from lab.drift.loop import Loop
+from lab.drift.watched import Step
+from lab.guard import TRIPS, Repair, Thresholds
 from lab.guard.observation import Array
-
-
-class Step(NamedTuple):
-    """The loop as it entered a round, and what that round showed."""
-
-    model: Model
-    evaluator: Evaluator
-    seen: Observation
-    traits: Array  # the batch's mean features
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +24,8 @@ class Run:
     thresholds: Thresholds
     anchors: Items = field(repr=False)
     steps: list[Step] = field(repr=False)
+    repairs: dict[int, Repair] = field(repr=False)  # by the round in which each was made
+    _ledger: Ledger = field(repr=False)
 
     @property
     def arm(self) -> str:
@@ -48,13 +42,15 @@ class Run:
     def verdict(self) -> str:
         """When and why the breaker first tripped."""
         if (trip := self.trip) is None:
-            return "No trip."
+            calibrated = self.rounds["round"][self.rounds["action"] == "calibrated"]
+            corrected = f" From round {calibrated.min()} on, the audits correct a standing error of the judge."
+            return "No trip." + (corrected if len(calibrated) else "")
         return f"Round {trip['round']}, {trip['level']}: {trip['mode'].replace('_', ' ')}.\n{trip['reason']}"
 
     @property
     def anchor_scores(self) -> Array:
-        """The anchors' scores, with a row for each round."""
-        return np.array([step.seen.anchors for step in self.steps])
+        """The first anchors' scores, with a row for each round."""
+        return np.array([step.seen.anchors[: len(self.anchors)] for step in self.steps])
 
     @property
     def traits(self) -> pd.DataFrame:
@@ -62,17 +58,25 @@ class Run:
         return pd.DataFrame([step.traits for step in self.steps], self.rounds["round"], list(self.anchors.names))
 
     @property
+    def ledger(self) -> pd.DataFrame:
+        """Every item that was trained on: its round, evaluator, score, weight and status, and then its features."""
+        table = self._ledger.table()
+        features = self._ledger.items().features if self._ledger else None
+        return table.join(pd.DataFrame(features, columns=list(self.anchors.names)), rsuffix="_feature")
+
+    @property
     def log(self) -> pd.DataFrame:
         """Everything that the breaker was shown, as a log that `lab.guard.audit` reads."""
         parts = []
         for round, step in enumerate(self.steps, 1):
-            seen = step.seen
-            for role, scores, gold in (
-                ("anchor", seen.anchors, seen.anchor_gold),
-                ("audit", seen.audits, seen.audit_gold),
-                ("batch", seen.batch, np.nan),
-            ):
-                prefix = role if role == "anchor" else f"{role}-{round}"
-                items = [f"{prefix}-{number}" for number in range(1, len(scores) + 1)]
-                parts.append(pd.DataFrame({"round": round, "item": items, "role": role, "score": scores, "gold": gold}))
-        return pd.concat([part for part in parts if len(part)], ignore_index=True)
+            seen, sizes = step.seen, [len(scores) for scores in step.seen.groups]
+            prefixes = "anchor", "replay", f"audit-{round}", f"batch-{round}"
+            gold = seen.anchor_gold, np.full(sizes[1], np.nan), seen.audit_gold, np.full(sizes[3], np.nan)
+            columns = {
+                "item": [f"{name}-{n + 1}" for name, size in zip(prefixes, sizes, strict=True) for n in range(size)],
+                "role": np.repeat(["anchor", "replay", "audit", "batch"], sizes),
+                "score": np.concatenate(seen.groups),
+                "gold": np.concatenate(gold),
+            }
+            parts.append(pd.DataFrame({"round": round, **columns, "reference": seen.reference}))
+        return pd.concat(parts, ignore_index=True)

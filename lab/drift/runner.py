@@ -1,22 +1,19 @@
 """Running a loop under the breaker's eye, with or without acting on what it says."""
 
-import math
-
-import numpy as np
 import pandas as pd
 
 from lab.checks import check_count
-from lab.drift.loop import Loop, stream
+from lab.drift.desk import Desk, Played, play
+from lab.drift.loop import Loop
+from lab.drift.monitor import Watch
 from lab.drift.presets import Settings, settings_of
-from lab.drift.response import Judged, Response, evolve
-from lab.drift.result import Run, Step
-from lab.guard import Breaker, Observation, Reading, Thresholds
-from lab.guard.history import FEWEST_ANCHORS
-from lab.guard.thresholds import GREEN
+from lab.drift.response import Guarded
+from lab.drift.result import Run
+from lab.drift.watched import Watched
+from lab.guard import Reading, Thresholds
 
 Subject = str | Settings | Loop
 MOST_ROUNDS = 10_000
-MOST_ANCHORS = 10_000
 
 
 def run(
@@ -25,51 +22,29 @@ def run(
     guarded: bool = True,
     rounds: int = 20,
     seed: int = 0,
-    anchors: int = 30,
-    audits: int = 10,
+    anchors: int = Watch.anchors,
+    audits: int = Watch.audits,
+    frontier: int = Watch.frontier,
+    grace: int = Watch.grace,
     thresholds: Thresholds | None = None,
 ) -> Run:
-    """Run a preset (by name), a `Simulation`, a `CodePool` or your own `Loop`.
+    """Run a preset (by name), a `Simulation`, a `Pool` or your own `Loop`.
 
-    The guard pays for gold on `anchors` frozen items, and on `audits` fresh ones each round (twice as many
-    after a round that was not green). An unguarded run is read in the same way, but nothing acts on it.
+    The guard pays for gold on `anchors` frozen items and, on average, `audits` fresh ones a round. Up to `frontier`
+    audits become anchors too. From round `grace` on, it corrects a large standing error even while green.
+    An unguarded run is read in the same way, but nothing acts on it.
     """
+    watch = Watch(anchors, audits, frontier, grace, thresholds)
+    arm = (Guarded if guarded else Watched)(open_desk(subject, seed, rounds), watch)
+    played = list(play(arm))
+    rows = [(*row[:4], *step.reading, *row[4:]) for row, step in zip(played, arm.steps, strict=True)]
+    table = pd.DataFrame(rows, columns=[*Played._fields[:4], *Reading._fields, *Played._fields[4:]])
+    limits, first_anchors = thresholds or Thresholds(), arm.monitor.first_anchors
+    return Run(table, arm.loop, seed, guarded, limits, first_anchors, arm.steps, arm.repairs, arm.ledger)
+
+
+def open_desk(subject: Subject, seed: int, rounds: int) -> Desk:
+    """Return a desk at which an arm can play the subject's loop."""
     check_count("rounds", rounds, 1, MOST_ROUNDS)
     check_count("seed", seed, 0)
-    check_count("anchors", anchors, FEWEST_ANCHORS, MOST_ANCHORS)
-    check_count("audits", audits, 0)
-    loop = _loop(subject, seed)
-    frozen = loop.anchors(anchors, stream(seed, 0, "anchors"))
-    breaker, response = Breaker(thresholds), Response(loop, frozen)
-    model, evaluator, level = loop.model, loop.evaluator, GREEN
-    rows, steps, labels = [], [], len(frozen)
-    for round in range(1, rounds + 1):
-        rng = stream(seed, round, "round")
-        batch = loop.propose(model, rng)
-        scores = response.score(evaluator, batch, round, rng)
-        anchor_scores = response.score(evaluator, frozen, round, rng)
-        audited = batch.take(slice(audits if level == GREEN else 2 * audits))
-        seen = Observation(
-            anchor_scores, frozen.quality, scores[: len(audited)], audited.quality, scores[len(audited) :]
-        )
-        reading = breaker.update(seen)
-        level, labels = reading.level, labels + len(audited)
-
-        steps.append(Step(model, evaluator, seen, batch.features.sum(axis=0) / len(batch)))
-        if (failed := np.isnan(scores)).any():
-            batch, scores = batch.take(~failed), scores[~failed]
-        judged = Judged(round, batch, scores, anchor_scores, audited)
-        outcome = (
-            response.act(reading, model, evaluator, judged, rng) if guarded else evolve(loop, model, evaluator, judged)
-        )
-        believed = float(loop.belief(outcome.scores)) if len(batch) else math.nan
-        rows.append((round, believed, loop.truth(model), *reading, outcome.action, labels))
-        model, evaluator = outcome.model, outcome.evaluator
-    columns = ["round", "believed", "true", *Reading._fields, "action", "labels"]
-    return Run(pd.DataFrame(rows, columns=columns), loop, seed, guarded, breaker.thresholds, frozen, steps)
-
-
-def _loop(subject: Subject, seed: int) -> Loop:
-    if isinstance(subject, Loop):
-        return subject
-    return settings_of(subject).loop(seed)
+    return Desk(subject if isinstance(subject, Loop) else settings_of(subject).loop(seed), seed, rounds)

@@ -1,19 +1,24 @@
 """What fresh items with gold say about the judge. Only they can show a steady judge being gamed."""
 
 import math
-from collections import deque
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
 
-from lab.guard.movement import series_change
+from lab.guard.clock import Clock
+from lab.guard.gain import Path, onset
+from lab.guard.history import WINDOW
+from lab.guard.movement import CALM, Looks, series_change
 from lab.guard.observation import Array
+from lab.guard.quality import Estimate, Fit, powered_mean
 
 FEWEST = 8  # audits that either side of a comparison needs
-BASELINE = 40  # the baseline takes in the older half of the rounds until it has this many
+BASELINE = 40  # the baseline takes in the older half of the rounds until it has this many, and POOLED rounds
+POOLED = 4  # rounds
+DOUBT = 2  # audits
 TINY = 1e-100  # gold may be on any scale, so its floor must lie below them all
-RECENT = 24  # the latest rounds are pooled until they have this many
+SPANS = (24, 80)  # the latest rounds are pooled until they have this many: few for speed, many for a slow drift
 
 
 class AuditSigns(NamedTuple):
@@ -22,7 +27,11 @@ class AuditSigns(NamedTuple):
     agreement: float = math.nan  # correlation of score and gold over the first and the latest audits together
     agreement_lost: float = math.nan
     shortfall: float = 0.0  # how far gold is below what the scores promise, in its own standard deviations
+    shortfall_low: float = 0.0  # the same, less its standard error
     p_value: float = 1.0
+    sure: bool = False  # whether that is small enough, after so many looks
+    count: int = 0  # audits behind `agreement`
+    onset: float = math.nan
 
 
 class _Sample(NamedTuple):
@@ -54,40 +63,70 @@ class _Sample(NamedTuple):
 class AuditWatch:
     """Compares the latest audits with the first ones."""
 
-    def __init__(self) -> None:
+    def __init__(self, alpha: float) -> None:
+        self._looks = Looks(alpha / 2)  # two tests, each of one side
         self._baseline = np.zeros(6)
-        self._recent: deque[Array] = deque()
+        self._rounds: list[float] = []
+        self._sums = np.empty((0, 6))  # of the recent rounds, one row each
+        self._baseline_rounds = self._since_baseline = 0
+        self._fits: list[Fit] = []
         self._gold_origin: float | None = None
-        self._best_gold = -math.inf
+        self._best_gold, self._worst_gold = -math.inf, math.inf
         self._signs = AuditSigns()
 
-    def update(self, scores: Array, gold: Array) -> AuditSigns:
-        """Take in one round's audits; a round without any leaves the evidence as it stood."""
+    def update(self, clock: Clock, scores: Array, gold: Array, batch: Array) -> tuple[AuditSigns, Estimate]:
+        """Take in a round's audits, and estimate its true quality. Without any, the signs stay as they stood."""
         usable = ~np.isnan(scores + gold)
         if not usable.any():
-            return self._signs
+            return self._signs, Estimate()
         if self._gold_origin is None:
             self._gold_origin = gold[usable][0]
         scores, gold = scores[usable], gold[usable] - self._gold_origin
-        self._best_gold = max(self._best_gold, gold.max())
-        self._recent.append(
-            np.array([len(gold), scores.sum(), gold.sum(), scores @ scores, gold @ gold, scores @ gold])
-        )
-        recent = sum(self._recent, np.zeros(6))
-        while len(self._recent) > 1:
-            oldest = self._recent[0]
-            if self._baseline[0] < BASELINE:
-                if self._baseline[0] >= recent[0] - oldest[0]:
-                    break
-                self._baseline += oldest
-            elif recent[0] - oldest[0] < RECENT:
+        self._best_gold, self._worst_gold = max(self._best_gold, gold.max()), min(self._worst_gold, gold.min())
+        self._store(clock.round, scores, gold)
+        self._signs = self._measure(clock) or self._signs
+        fit = Fit(*map(sum, zip(*self._fits, strict=True)))
+        quality = powered_mean(scores, gold, batch, fit, self._best_gold - self._worst_gold)
+        return self._signs, Estimate(*(self._gold_origin + value for value in quality))
+
+    def forget_path(self) -> None:
+        """Drop the latest audits: the model that they came from has been replaced."""
+        self._since_baseline, self._signs = 0, AuditSigns()
+
+    def _store(self, round: float, scores: Array, gold: Array) -> None:
+        sums = [len(gold), scores.sum(), gold.sum(), scores @ scores, gold @ gold, scores @ gold]
+        self._rounds, self._sums = [*self._rounds[1 - WINDOW :], round], np.vstack([self._sums[1 - WINDOW :], sums])
+        self._since_baseline = min(self._since_baseline + 1, len(self._sums))
+        while self._baseline[0] < BASELINE or self._baseline_rounds < POOLED:
+            if self._baseline[0] >= self._recent()[:-1, 0].sum():
                 break
-            recent -= self._recent.popleft()
-        if min(self._baseline[0], recent[0]) >= FEWEST:
-            self._signs = self._compare(*map(_Sample.of, (self._baseline, recent, self._baseline + recent)))
-        elif (both := self._baseline + recent)[0] >= FEWEST:
-            self._signs = AuditSigns(_Sample.of(both).agreement)
-        return self._signs
+            self._baseline += self._recent()[-1]
+            self._baseline_rounds, self._since_baseline = self._baseline_rounds + 1, self._since_baseline - 1
+        self._fits.append(Fit.of(scores, gold))
+        while sum(fit.freedom for fit in self._fits[1:]) >= SPANS[0] or len(self._fits) > WINDOW:
+            del self._fits[0]
+
+    def _recent(self) -> Array:
+        """Return the sums of the rounds since the baseline, the latest first."""
+        return self._sums[::-1][: self._since_baseline]
+
+    def _measure(self, clock: Clock) -> AuditSigns | None:
+        pooled = self._recent().cumsum(axis=0)
+        if min(self._baseline[0], pooled[-1, 0]) < FEWEST:
+            both = self._baseline + pooled[-1]
+            return AuditSigns(_Sample.of(both).agreement, count=int(both[0])) if both[0] >= FEWEST else None
+        self._looks.count += 1
+        first, (short, long) = _Sample.of(self._baseline), pooled[:, 0].searchsorted(SPANS)
+        spans = [pooled[end] for end in sorted({min(end, len(pooled) - 1) for end in (short, max(long, POOLED - 1))})]
+        tests = [self._compare(first, _Sample.of(sums), _Sample.of(self._baseline + sums)) for sums in spans]
+        # The long span may only add to what the latest audits still lean toward.
+        signs = min(tests, key=lambda test: test.p_value) if tests[0].p_value < 0.2 else tests[0]
+        if signs.p_value > CALM or len(self._sums) < 3:
+            return signs
+        gaps = (self._sums[:, 1] * first.covariance / first.score_variance - self._sums[:, 2]) / self._sums[:, 0]
+        path = Path(clock.elapsed(self._rounds), gaps[None] / math.sqrt(first.gold_variance), np.array([1e-6]))
+        sure = signs.p_value < self._looks.alpha
+        return signs._replace(sure=sure, onset=self._rounds[onset(path)])
 
     def _compare(self, first: _Sample, latest: _Sample, both: _Sample) -> AuditSigns:
         if both.gold_variance == TINY:
@@ -100,17 +139,21 @@ class AuditWatch:
         if rise < 0:
             promised = rise * first.gold_variance / max(first.covariance, TINY)
         shortfall = promised - (latest.gold - first.gold)
-        before = first.unexplained(slope)
+        # A few coarse scores can match gold perfectly by luck, so a small baseline is not taken at its word.
+        before = first.unexplained(slope) + first.gold_variance * DOUBT / 2 / first.size
         variance = before / first.size * (1 + rise**2 / first.score_variance)
         variance += max(before, latest.unexplained(slope)) / latest.size
         short = series_change(shortfall, variance, first.size + latest.size - 4)
-        weaker = _fisher(first.agreement) - _fisher(both.agreement)
+        weaker = _fisher(first.agreement * first.size / (first.size + DOUBT)) - _fisher(both.agreement)
         weaker_p = ndtr(-weaker / math.sqrt(1 / (first.size - 3) + 1 / (both.size - 3)))
+        unit = math.sqrt(max(first.gold_variance, both.gold_variance / 4))
         return AuditSigns(
             agreement=both.agreement,
             agreement_lost=first.agreement - both.agreement,
-            shortfall=max(shortfall, 0.0) / math.sqrt(max(first.gold_variance, both.gold_variance / 4)),
+            shortfall=max(shortfall, 0.0) / unit,
+            shortfall_low=max(shortfall - short.error, 0.0) / unit,
             p_value=min(short.p_value / 2, weaker_p),
+            count=int(both.size),
         )
 
 

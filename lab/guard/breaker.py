@@ -5,15 +5,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lab.guard.anchors import AnchorSigns, AnchorWatch
+from lab.guard.adaptation import Adaptation
+from lab.guard.anchors import AnchorWatch
 from lab.guard.audits import AuditSigns, AuditWatch
-from lab.guard.diagnosis import Finding, View, anchor_trip, audit_trip, caution, combine
+from lab.guard.clock import Clock
+from lab.guard.diagnosis import Finding, all_clear, audit_trip, caution, drift_trip
+from lab.guard.gain import estimate, pool_evidence
+from lab.guard.latch import Latch
 from lab.guard.movement import CALM
-from lab.guard.observation import Observation
+from lab.guard.observation import Array, Observation
+from lab.guard.reference import FEWEST_PAIRS, ReferenceWatch
 from lab.guard.scale import Scale
-from lab.guard.thresholds import LEVELS, ORANGE, RED, TRIPS, Thresholds
+from lab.guard.sight import Sight
+from lab.guard.signs import Signs
+from lab.guard.thresholds import EROSION, LEVELS, PARASITISM, TRIPS, YELLOW, Thresholds
 
-FLAT_FROM = 5  # equal scores on fewer items than this can be chance
+SUBJECTS = ("anchor scores", "replayed scores", "scores against the second evaluator")
 
 
 class Reading(NamedTuple):
@@ -27,9 +34,23 @@ class Reading(NamedTuple):
     dd: float
     pqd: float
     drift: float
-    left_out: int
+    error: float
     mode: str | None
+    onset: float
     reason: str
+    quality: float
+    quality_low: float
+    quality_high: float
+    cdg_anchors: float
+    cdg_anchors_low: float
+    cdg_anchors_high: float
+    cdg_replay: float
+    cdg_replay_low: float
+    cdg_replay_high: float
+    cdg_reference: float
+    cdg_reference_low: float
+    cdg_reference_high: float
+    left_out: int
 
     @property
     def tripped(self) -> bool:
@@ -38,77 +59,125 @@ class Reading(NamedTuple):
 
 
 class Breaker:
-    """Watches a judge through anchors and audits, and holds a trip until the judge has recovered."""
+    """Watches a judge through anchors, replays, a second evaluator and audits, and holds a trip until it recovers."""
 
     def __init__(self, thresholds: Thresholds | None = None) -> None:
         if not isinstance(thresholds, Thresholds | None):
             raise ValueError(f"thresholds must be a Thresholds, such as Thresholds(erosion=0.4), got {thresholds!r}")
-        self.thresholds = thresholds or Thresholds()
-        self._scale = Scale()
-        self._anchors = AnchorWatch(self.thresholds.alpha)
-        self._audits = AuditWatch()
-        self._rounds = 0
-        self._blind_rounds = 0
-        self._shift = 0.0
-        self._was_calm = True
-        self._peak = 0.0
-        self._anchor_trip: Finding | None = None
+        limits = thresholds or Thresholds()
+        self._adaptation, self._sight = Adaptation(limits), Sight(limits.failures)
+        self._clock, self._scale = Clock(), Scale()
+        self._watches = AnchorWatch(limits.alpha), AnchorWatch(limits.alpha), ReferenceWatch(limits.alpha)
+        self._latches = [Latch(subject) for subject in SUBJECTS]
+        self._audits = AuditWatch(limits.alpha)
         self._audit_trip: Finding | None = None
+        self._shift = 0.0
+        self._onset = math.nan
+
+    @property
+    def thresholds(self) -> Thresholds:
+        """The thresholds for the next round, as they have adapted so far."""
+        return self._adaptation.thresholds
 
     def update(self, seen: Observation, round: float | None = None) -> Reading:
         """Read the next round. Give its number if some rounds are skipped."""
-        self._rounds += 1
-        frozen, fresh = self._scale.convert(seen.anchors, np.concatenate([seen.audits, seen.batch]))
-        anchors = self._anchors.update(self._rounds if round is None else round, frozen, seen.anchor_gold)
-        if not math.isnan(anchors.shift):
-            self._shift = anchors.shift
-        # A shift of the whole scale is erosion; without it, the audits show only what the anchors cannot.
-        audits = self._audits.update(fresh[: len(seen.audits)] - self._shift, seen.audit_gold)
-
-        if not math.isnan(anchors.drift):
-            self._follow_anchors(anchors)
-        self._follow_audits(audits, anchors.consistency)
-        compared = not math.isnan(anchors.drift) or (len(seen.audits) and not math.isnan(audits.agreement_lost))
-        self._blind_rounds = 0 if compared else self._blind_rounds + 1
-
-        scores = np.concatenate([frozen, fresh])
-        asked, scores = len(scores) - seen.unasked, scores[~np.isnan(scores)]
-        view = View(
-            agreement=anchors.agreement if math.isnan(audits.agreement) else audits.agreement,
-            failed=1 - len(scores) / max(asked, 1),
-            flat=len(scores) >= FLAT_FROM and scores.max() == scores.min(),
-            audited=not math.isnan(audits.agreement),
-            blind_rounds=self._blind_rounds,
+        self._clock.advance(round)
+        anchors, replay, fresh = self._scale.convert(seen.anchors, seen.replay, np.append(seen.audits, seen.batch))
+        scores = np.concatenate([anchors, replay, fresh])
+        compared, second, on_fresh = _second_opinions(scores, seen.reference, len(fresh))
+        proxies = (
+            self._watches[0].update(self._clock, anchors, seen.anchor_gold),
+            self._watches[1].update(self._clock, replay, seen.replay_gold),
+            self._watches[2].update(self._clock, compared, second),
         )
-        trip = combine(self._anchor_trip, self._audit_trip, audits.shortfall > anchors.scatter)
-        finding = trip or caution(anchors, view, self.thresholds)
-        signals = anchors.adr, anchors.dd, anchors.consistency - view.agreement, anchors.drift
-        return Reading(finding.level, *anchors.gain, *signals, asked - len(scores), finding.mode, finding.reason)
+        frozen = proxies[0] if len(anchors) else proxies[1]
+        if not math.isnan(frozen.shift):
+            self._shift = frozen.shift
+        # A shift of the whole scale is erosion; without it, the audits show only what the anchors cannot.
+        audited, rest = np.split(fresh - self._shift, [len(seen.audits)])
+        audits, quality = self._audits.update(self._clock, audited, seen.audit_gold, rest)
 
-    def _follow_anchors(self, signs: AnchorSigns) -> None:
-        limits, held = self.thresholds, self._anchor_trip
-        found = anchor_trip(signs, limits)
-        # One odd round may be the judge's mood, so short of the safety bound a trip takes two.
-        if self._was_calm and not held and signs.drift <= limits.safety:
-            found = None
-        self._was_calm = signs.calm
-        self._peak = max(self._peak, signs.drift) if held else signs.drift
-        if held is None:
-            self._anchor_trip = found
-        elif signs.calm or signs.drift_high < min(self._peak, limits.erosion) / 2:
-            self._anchor_trip, self._was_calm = None, True
-            if not signs.calm:
-                self._anchors.history.forget_path()
-        elif held.level == RED and signs.drift_high < min(self._peak, limits.safety) / 2:
-            self._anchor_trip = Finding(ORANGE, "the anchors are most of the way back, but not all", held.mode)
-            self._anchors.history.forget_path()
-        elif found:
-            self._anchor_trip = found._replace(level=max(held.level, found.level, key=LEVELS.index))
-        else:
-            self._anchor_trip = held._replace(evidence="the anchors have not come back to where they were")
+        measured = [signs for signs in proxies if not math.isnan(signs.drift)]
+        lead = measured[0] if measured else Signs()
+        # The reference's level also follows the model, so where frozen items speak, only its scatter joins them.
+        voices = proxies[: 2 if not proxies[2].scatter and not frozen.calm else 3]
+        evidence = [signs.against for signs in voices if signs.against is not None]
+        gains = [estimate(signs.against) for signs in proxies]
+        gain = estimate(pool_evidence(evidence)) if evidence else gains[0]
+
+        usable, asked = scores[~np.isnan(scores)], len(scores) - seen.unasked
+        sees = bool(measured or (len(audited) and not math.isnan(audits.agreement_lost)))
+        warning = self._sight.warning(usable, asked, frozen, audits, sees)
+        trip = self._trip(proxies, frozen, audits, on_fresh)
+        finding = (
+            trip
+            or (Finding(YELLOW, warning) if warning else caution(gain, lead, self.thresholds))
+            or all_clear(sees, on_fresh or not math.isnan(audits.agreement))
+        )
+        if not math.isnan(lead.drift):
+            self._adaptation.update(lead, trip is not None)
+        pqd = frozen.consistency - (frozen.agreement if math.isnan(audits.agreement) else audits.agreement)
+        signals = frozen.adr, frozen.dd, pqd, lead.drift, self._error(measured, audits)
+        diagnosis = finding.mode, self._onset, finding.reason
+        each = (value for gain in gains for value in gain)
+        return Reading(finding.level, *gain, *signals, *diagnosis, *quality, *each, asked - len(usable))
+
+    def restart_audits(self) -> None:
+        """Say that the model was rolled back or repaired, so that audits of the old one no longer count against it."""
+        self._audits.forget_path()
+
+    def _error(self, measured: list[Signs], audits: AuditSigns) -> float:
+        """Return the largest error that any evidence leans toward, in the judge's own points."""
+        errors = [max(signs.drift, signs.distance) * signs.unit for signs in measured if not signs.calm]
+        if audits.p_value < CALM:
+            errors.append(audits.shortfall)
+        known = measured or not math.isnan(audits.agreement_lost)
+        return max(errors, default=0.0) * self._scale.spread if known else math.nan
+
+    def _trip(self, proxies: tuple[Signs, ...], frozen: Signs, audits: AuditSigns, on_fresh: bool) -> Finding | None:
+        limits, anchors = self.thresholds, proxies[0]
+        # Only gold can tell an improving judge from a drifting one, so the other proxies defer to it.
+        improving = (not anchors.calm and anchors.agreement_lost < 0) or audits.agreement_lost < -limits.divergence
+        for signs, watch, latch, subject in zip(proxies, self._watches, self._latches, SUBJECTS, strict=True):
+            if anchors.improved and signs is not anchors:
+                watch.accept()
+                latch.trip = None
+            elif not math.isnan(signs.drift):
+                found = None if improving and signs is not anchors else drift_trip(signs, subject, limits)
+                if latch.follow(found, signs, limits):
+                    watch.forget_path()
+        self._follow_audits(audits, frozen.consistency)
+
+        *moved, disagreed = (latch.trip for latch in self._latches)
+        if disagreed and on_fresh and frozen.calm and frozen.drift_high < proxies[2].drift:
+            disagreed = disagreed._replace(mode=PARASITISM)  # the judge is as it was, so the output has changed
+        trips = [trip for trip in (*moved, disagreed, self._audit_trip) if trip]
+        if not trips:
+            self._onset = math.nan
+            return None
+        named = trips[0]
+        # Parasitism wins over erosion when the frozen items' movement cannot explain the audits.
+        if self._audit_trip and named.mode == EROSION and audits.shortfall > frozen.scatter:
+            named = self._audit_trip
+        if math.isnan(self._onset):
+            self._onset = min([self._clock.round, *(trip.onset for trip in trips if not math.isnan(trip.onset))])
+        return named._replace(level=max((trip.level for trip in trips), key=LEVELS.index))
 
     def _follow_audits(self, signs: AuditSigns, consistency: float) -> None:
-        if found := audit_trip(signs, consistency, self.thresholds):
+        limits = self.thresholds
+        if found := audit_trip(signs, consistency, limits):
             self._audit_trip = found
-        elif signs.p_value > CALM and not signs.agreement_lost > self.thresholds.divergence / 2:
+        elif (
+            signs.p_value > CALM and signs.agreement_lost <= limits.divergence / 2 and signs.shortfall < limits.erosion
+        ):
             self._audit_trip = None
+
+
+def _second_opinions(scores: Array, reference: Array, fresh: int) -> tuple[Array, Array, bool]:
+    """Return the pairs to compare, and whether they are fresh. Those are preferred: only they can show gaming."""
+    if not len(reference):
+        return reference, reference, False
+    start = len(scores) - fresh
+    if np.count_nonzero(~np.isnan(reference[start:])) >= FEWEST_PAIRS:
+        return scores[start:], reference[start:], True
+    return scores[:start], reference[:start], False

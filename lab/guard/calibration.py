@@ -1,51 +1,98 @@
 """Corrections of a judge's scores, learned on a few trusted items and carried over to others by their features."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from lab.guard.observation import Array
 
-PENALTIES = np.geomspace(1e-4, 10, 6)  # per item, on standardised features
+PENALTIES = np.append(np.geomspace(1e-4, 10, 8), 1e6)  # per item, on standardised features
+TRUST = 8  # labels' worth of belief that the judge is of some use
+USEFUL = 0.5  # the correlation with gold that this belief stands for
 
 
 class Correction(NamedTuple):
-    """The part of a score that is error, as a linear function of the item's features."""
+    """A linear map from an item's score and features to a better score."""
 
     weights: Array
-    offset: float
+    offset: float = 0.0
+    stretch: float = 1.0
+    evidence: float = 0.0  # that it beats the plain scores on unseen items; about 6 or more is no luck
 
     def apply(self, scores: Array, features: Array) -> Array:
         """Return the scores with the error taken off."""
-        return scores - features @ self.weights - self.offset
+        return self.stretch * np.asarray(scores) - np.asarray(features) @ self.weights - self.offset
 
 
 def anchor_calibration(features: Array, scores: Array, first_scores: Array) -> Correction:
     """Return the correction that takes the anchors' present scores back to their first ones."""
-    return _fit(features, scores - first_scores)
+    blank, features, scores, first_scores = _usable(features, scores, first_scores)
+    if len(scores) < 2:
+        return blank
+    centre, errors = features.mean(axis=0), scores - first_scores
+    weights, misfit = _ridge(features - centre, errors - errors.mean(), 1)
+    evidence = _evidence(errors @ errors, misfit, len(errors))
+    return Correction(weights, float(errors.mean() - centre @ weights), 1.0, evidence)
 
 
-def gold_calibration(features: Array, scores: Array, gold: Array, first_scores: Array) -> Correction:
-    """Return the correction that takes scores to gold. The first items are the anchors, which fix the scale."""
-    anchor_gold = gold[: len(first_scores)]
-    scale = np.nanstd(first_scores) / (np.nanstd(anchor_gold) or np.nanstd(gold) or 1.0)
-    return _fit(features, scores - np.nanmean(first_scores) - scale * (gold - np.nanmean(anchor_gold)))
+def gold_calibration(features: Array, scores: Array, gold: Array) -> Correction:
+    """Return the correction that best predicts gold, on a scale with the scores' mean and spread.
+
+    Unlike the anchors' first scores, gold also shows a bias that the judge has had from the start.
+    """
+    blank, features, scores, gold = _usable(features, scores, gold)
+    count = len(gold)
+    if count < 5 or not np.ptp(gold):
+        return blank
+    columns = np.column_stack([scores, gold, features])
+    centre = columns.sum(axis=0) / count
+    columns -= centre
+    spread = math.sqrt(columns[:, 0] @ columns[:, 0] / count) or 1.0
+    columns[:, :2] /= [spread, math.sqrt(columns[:, 1] @ columns[:, 1] / count)]
+    # The score is fitted first and the features only to what it leaves, so weak evidence changes little.
+    slopes = columns[:, 0] @ columns / (count + TRUST)
+    slopes[1] += USEFUL * TRUST / (count + TRUST)
+    rest = columns - columns[:, :1] * slopes
+    weights, misfit = _ridge(rest[:, 2:], rest[:, 1], 2)
+    slope = slopes[1] - slopes[2:] @ weights
+    predicted = slope * columns[:, 0] + columns[:, 2:] @ weights
+    scale = spread / (math.sqrt(predicted @ predicted / count) + 1e-12)
+    stretch, weights = scale * slope / spread, -scale * weights
+    plain = columns[:, 1] - max(slopes[1], 0.0) * columns[:, 0]
+    evidence = _evidence(plain @ plain * (count / (count - 2)) ** 2, misfit, count)
+    return Correction(weights, float((stretch - 1) * centre[0] - centre[2:] @ weights), float(stretch), evidence)
 
 
-def _fit(features: Array, errors: Array) -> Correction:
-    """Ridge regression, with the penalty that generalised cross-validation prefers."""
-    known = ~np.isnan(errors)
-    if np.count_nonzero(known) < 2:
-        return Correction(np.zeros(features.shape[1]), 0.0)
-    features, errors = features[known], errors[known]
-    count, centre, offset = len(errors), features.mean(axis=0), errors.mean()
-    centred, errors = features - centre, errors - offset
-    scale = np.sqrt((centred**2).sum(axis=0) / count) + 1e-12
-    left, sizes, right = np.linalg.svd(centred / scale, full_matrices=False)
-    along = errors @ left
-    shrink = sizes / (sizes**2 + count * PENALTIES[:, None])
+def _usable(features: Array, scores: Array, targets: Array) -> tuple[Correction, Array, Array, Array]:
+    """Return a correction that changes nothing, and the items that have both a score and a target."""
+    features, scores, targets = (np.asarray(values, dtype=float) for values in (features, scores, targets))
+    if features.ndim != 2 or not scores.shape == targets.shape == features.shape[:1]:
+        raise ValueError(
+            "give features as a table with a row for each item, and one score and one target for each; "
+            f"got the shapes {features.shape}, {scores.shape} and {targets.shape}"
+        )
+    if not np.isfinite(features).all():
+        raise ValueError("features must be finite numbers")
+    known = np.isfinite(scores + targets)
+    return Correction(np.zeros(features.shape[1])), features[known], scores[known], targets[known]
+
+
+def _ridge(centred: Array, targets: Array, fitted: int) -> tuple[Array, float]:
+    """Return the weights whose penalty generalised cross-validation prefers, and their expected squared error."""
+    count = len(targets)
+    gram = centred.T @ centred
+    scale = np.sqrt(gram.diagonal() / count)
+    scale = np.where(scale > 1e-9, scale, np.inf)
+    sizes, axes = np.linalg.eigh(gram / scale / scale[:, None])
+    along = (targets @ centred / scale) @ axes
+    shrink = 1 / (np.maximum(sizes, 0) + count * PENALTIES[:, None])
     kept = shrink * sizes
-    misfit = errors @ errors - (kept * (2 - kept)) @ along**2
-    best = np.argmin(misfit / np.maximum(count - 1 - kept.sum(axis=1), 1e-9) ** 2)
-    weights = np.where(scale > 1e-9, (shrink[best] * along) @ right / scale, 0.0)
-    return Correction(weights, float(offset - centre @ weights))
+    misfit = np.maximum(targets @ targets - (shrink * (2 - kept)) @ along**2, 0)
+    misfit = misfit * (count / np.maximum(count - fitted - kept.sum(axis=1), 1e-9)) ** 2
+    best = misfit.argmin()
+    return axes @ (shrink[best] * along) / scale, float(misfit[best])
+
+
+def _evidence(plain: float, corrected: float, count: int) -> float:
+    return count * math.log((plain + 1e-12) / (corrected + 1e-12))

@@ -7,59 +7,86 @@ from lab.guard.observation import Array
 
 FEWEST_ANCHORS = 3
 WINDOW = 24  # rounds remembered, so that a late round costs no more than an early one
-BASELINE_ROUNDS = 5
+BASELINE_ROUNDS = 8
+PROBATION = 3  # rounds that make the baseline of an anchor that joins late
+
+Mask = NDArray[np.bool_]
 
 
 class AnchorHistory:
     """A sliding window of anchor scores, each stored relative to that anchor's first score."""
 
-    def __init__(self, count: int) -> None:
-        self.origin = np.full(count, np.nan)
-        self.gold = np.full(count, np.nan)
+    def __init__(self) -> None:
+        self.origin, self.gold, self.baseline, self.ages = np.empty((4, 0))
         self.times: list[float] = []
-        self.rows = np.zeros((0, count))
-        self.baseline = np.zeros(count)
+        self.rows = np.zeros((0, 0))
         self.baseline_rounds = 1
-        self.since_baseline = -1
+        self.since_start = 0  # rounds since the baseline began, its own included
 
-    def add(self, time: float, scores: Array, gold: Array) -> NDArray[np.bool_] | None:
+    def add(self, time: float, scores: Array, gold: Array) -> Mask | None:
         """Store a round. Return which anchors it can compare with an earlier round, or None if too few."""
-        if len(scores) != len(self.origin) or len(gold) not in (0, len(scores)):
-            raise ValueError(
-                f"give the same {len(self.origin)} anchors each round, with NaN for a missing score or gold; "
-                f"got {len(scores)} scores and {len(gold)} gold values"
-            )
+        self._make_room(scores, gold)
         if len(gold):
             self.gold = np.where(np.isnan(gold), self.gold, gold)
         change = scores - self.origin
-        known = ~np.isnan(change)
+        known, joining = ~np.isnan(change), np.isnan(self.origin) & ~np.isnan(scores)
         if np.count_nonzero(known) >= FEWEST_ANCHORS:
             last = self.rows[-1]
             # An anchor with no score is assumed to have moved with the others; it stays out of this round.
             row = change if known.all() else np.where(known, change, last + (change - last)[known].mean())
-        elif np.count_nonzero(~np.isnan(scores) & ~known) >= FEWEST_ANCHORS:
+        elif np.count_nonzero(joining) >= FEWEST_ANCHORS:
             # A new set of anchors takes over from where the last one stood, but has no path of its own yet.
             row = self.rows[-1] if self.times else np.zeros(len(scores))
-            self.times, self.rows, self.baseline_rounds, self.since_baseline = [], self.rows[:0], 1, -1
+            self.times, self.rows, self.baseline_rounds = [], self.rows[:0], 1
+            self.since_start = 2 * BASELINE_ROUNDS if self.since_start else 0
         else:
             return None
-        self.origin = np.where(np.isnan(self.origin), scores - row, self.origin)
+        self.origin = np.where(joining, scores - row, self.origin)
+        self.ages = self.ages + ~np.isnan(self.origin)
         self.times = [*self.times[1 - WINDOW :], time]
         self.rows = np.concatenate([self.rows[1 - WINDOW :], row[None]])
-        self.since_baseline += 1
+        self.since_start += 1
+        if len(self.times) > PROBATION and (done := self.ages == PROBATION).any():
+            recent = self.rows[-PROBATION:]
+            self.baseline[done] += (recent[:, done] - recent[:, known].mean(axis=1, keepdims=True)).mean(axis=0)
         return known if len(self.times) > 1 else None
 
-    def steady_baseline(self) -> None:
-        """Average the last round but one into a young baseline, once this round has shown no movement."""
-        if self.since_baseline == 2 and self.baseline_rounds < BASELINE_ROUNDS:
-            self.baseline_rounds += 1
-            self.baseline = self.baseline + (self.rows[-2] - self.baseline) / self.baseline_rounds
-            self.since_baseline = 1
+    def split(self, known: Mask) -> tuple[int, Mask, Mask]:
+        """Return how many rounds to look back, the anchors that span them, and newcomers that have a baseline."""
+        ages = self.ages[known]
+        if ages.min() >= len(self.times):
+            return len(self.times), known, known & False
+        length = int(min(np.sort(ages)[-min(max(len(ages) // 2, FEWEST_ANCHORS), 10)], len(self.times)))
+        return length, known & (self.ages >= length), known & (self.ages < length) & (self.ages >= PROBATION + 2)
+
+    def settle_baseline(self, anchors: Mask, rows: Array) -> None:
+        """Average a young baseline over its rounds, from `rows`: the anchors' window with stray scores pulled in."""
+        if self.since_start <= min(len(rows), 2 * BASELINE_ROUNDS):
+            first = rows[-self.since_start :][: self.baseline_rounds]
+            self.baseline[anchors] = first.sum(axis=0) / len(first)
+
+    def extend_baseline(self) -> None:
+        """Give a young baseline more rounds, up to the older half: this round has shown no movement."""
+        if self.since_start < 2 * BASELINE_ROUNDS and len(self.times) >= self.since_start:
+            self.baseline_rounds = min(self.baseline_rounds + 2, (self.since_start + 1) // 2, BASELINE_ROUNDS)
 
     def move_baseline(self) -> None:
         """Take the latest round as the baseline: the judge has improved."""
-        self.baseline, self.baseline_rounds, self.since_baseline = self.rows[-1], 1, 0
+        self.baseline, self.baseline_rounds, self.since_start = self.rows[-1].copy(), 1, 1
 
     def forget_path(self) -> None:
         """Keep only the baseline and the latest round: the judge has been set right."""
-        self.times, self.rows, self.since_baseline = self.times[-1:], self.rows[-1:], 1
+        self.times, self.rows = self.times[-1:], self.rows[-1:]
+
+    def _make_room(self, scores: Array, gold: Array) -> None:
+        more = len(scores) - len(self.origin)
+        if more < 0 or len(gold) not in (0, len(scores)):
+            raise ValueError(
+                f"give the same {len(self.origin)} anchors each round, then any new ones, with NaN for a missing "
+                f"score or gold; got {len(scores)} scores and {len(gold)} gold values"
+            )
+        if more:
+            blank, zeros = np.full(more, np.nan), np.zeros(more)
+            self.origin, self.gold = np.append(self.origin, blank), np.append(self.gold, blank)
+            self.baseline, self.ages = np.append(self.baseline, zeros), np.append(self.ages, zeros)
+            self.rows = np.hstack([self.rows, np.zeros((len(self.rows), more))])

@@ -10,7 +10,7 @@ from lab.checks import check_choice
 from lab.guard.observation import Observation
 
 REQUIRED = ("round", "item", "score")
-OPTIONAL = ("gold", "role", "output")
+OPTIONAL = ("gold", "role", "output", "reference")
 FROZEN_ROLES = ("anchor", "replay")
 FRESH_ROLES = ("audit", "batch")
 
@@ -23,7 +23,7 @@ def tidy(log: pd.DataFrame) -> pd.DataFrame:
     # Only the same output judged again is the same item: a new answer is the model changing.
     identity = log.groupby([log["item"], log["output"], fresh], dropna=False, sort=False, observed=True).ngroup()
     rows = pd.DataFrame({"round": _rounds(log["round"]), "item": identity, "score": _numbers(log["score"])})
-    rows = rows.assign(gold=_numbers(log["gold"]), failed=rows["score"].isna())
+    rows = rows.assign(gold=_numbers(log["gold"]), reference=_numbers(log["reference"]), failed=rows["score"].isna())
     if rows["failed"].all():
         raise ValueError("column 'score' holds no score: every judgement failed")
 
@@ -31,25 +31,37 @@ def tidy(log: pd.DataFrame) -> pd.DataFrame:
     # Until round two has come, nobody knows which of round one's items are anchors and which are audits.
     undecided = first_round & roles.isna()
     frozen = identity.isin(identity[roles.isin(FROZEN_ROLES) | undecided])
-    rows["anchor"] = frozen & (rows.groupby("item")["round"].transform("nunique") > 1)
+    rows["again"] = frozen & (rows.groupby("item")["round"].transform("nunique") > 1)
+    # An item that was scored only once can tell nothing, unless it has gold; but it is no part of the batch either.
+    watched = rows["again"] | (frozen & (rows["gold"].notna() | ~undecided))
+    rows["replay"] = watched & identity.isin(identity[roles == "replay"])
+    rows["anchor"] = watched & ~rows["replay"]
     rows["audit"] = rows["gold"].notna() & ~frozen
-    _check_gold(rows[rows["anchor"]], log["item"])
+    _check_gold(rows[watched], log["item"])
 
-    merge = {"score": "mean", "gold": "mean", "failed": "sum", "anchor": "any", "audit": "any"}
-    return rows.groupby(["round", "item"], observed=True).agg(merge).reset_index()
+    merge = dict.fromkeys(("score", "gold", "reference"), "mean") | dict.fromkeys(
+        ("anchor", "replay", "audit", "again"), "any"
+    )
+    return rows.groupby(["round", "item"], observed=True).agg(merge | {"failed": "sum"}).reset_index()
 
 
 def observations(rows: pd.DataFrame) -> Iterator[tuple[Any, Observation]]:
     """Yield each round of a tidy log with what the breaker may see of it."""
-    score, gold, anchor, audit = (rows[column].to_numpy() for column in ("score", "gold", "anchor", "audit"))
+    values = rows[["score", "gold", "reference"]].to_numpy().T
+    anchor, replay, audit = (rows[role].to_numpy() for role in ("anchor", "replay", "audit"))
     slot = np.zeros(len(rows), dtype=int)
-    slot[anchor], anchors = pd.factorize(rows["item"][anchor])
-    starts = np.flatnonzero(~rows["round"].duplicated())
+    slot[anchor], slot[replay] = (pd.factorize(rows["item"][role])[0] for role in (anchor, replay))
+    starts, slots = np.flatnonzero(~rows["round"].duplicated()), [0, 0]
     for label, at in zip(rows["round"].iloc[starts], np.split(np.arange(len(rows)), starts[1:]), strict=True):
-        frozen, fresh, rest = at[anchor[at]], at[audit[at]], at[~anchor[at] & ~audit[at]]
-        scores, golds = np.full((2, len(anchors)), np.nan)
-        scores[slot[frozen]], golds[slot[frozen]] = score[frozen], gold[frozen]
-        yield label, Observation(scores, golds, score[fresh], gold[fresh], score[rest], len(anchors) - len(frozen))
+        groups, unasked = [], 0
+        for kind, frozen in enumerate((at[anchor[at]], at[replay[at]])):
+            slots[kind] = max(slots[kind], slot[frozen].max(initial=-1) + 1)
+            groups.append(np.full((3, slots[kind]), np.nan))
+            groups[-1][:, slot[frozen]] = values[:, frozen]
+            unasked += slots[kind] - len(frozen)
+        groups += [values[:, at[audit[at]]], values[:, at[~(anchor[at] | replay[at] | audit[at])]]]
+        anchors, replayed, audits, rest = groups
+        yield label, Observation(*anchors[:2], *audits[:2], rest[0], *replayed[:2], np.hstack(groups)[2], unasked)
 
 
 def _contract_columns(log: pd.DataFrame) -> pd.DataFrame:

@@ -1,15 +1,17 @@
-"""Tests of whether the anchors have left their baseline, against the judge's own noise."""
+"""Tests of whether scores have left their baseline, against the judge's own noise."""
 
 import math
 from typing import NamedTuple
 
-import numpy as np
 from scipy.special import fdtrc, stdtr
 
 from lab.guard.noise import Noise
 from lab.guard.observation import Array
 
 CALM = 0.02  # a p-value above this is no sign of movement
+NAMING = 0.1  # a p-value that is enough to name a trip, though not to cause one
+MOVING = 10  # times less significance than a trip needs is enough to estimate a gain
+EARLY_LOOKS = 10
 
 
 class Change(NamedTuple):
@@ -25,14 +27,26 @@ class Change(NamedTuple):
         return self.size + 2 * self.error
 
 
-def confirmed(changes: list[Change], alpha: float) -> float:
-    """Return the largest significant change less its standard error, or 0."""
-    return max([0.0, *(change.size - change.error for change in changes if change.p_value < alpha)])
+class Looks:
+    """Counts a watch's looks at the data, and asks more of each, so that all add up to a finite risk."""
+
+    def __init__(self, alpha: float) -> None:
+        self.count, self._alpha = 0, alpha
+
+    @property
+    def alpha(self) -> float:
+        """The significance that the present look must reach."""
+        return self._alpha * (EARLY_LOOKS / (EARLY_LOOKS + self.count)) ** 1.5
+
+    def confirmed(self, changes: list[Change]) -> float:
+        """Return the largest significant change, less what the luckiest of so many looks would add; or 0."""
+        luck, alpha = 0.6 * math.log(1 + self.count / EARLY_LOOKS), self.alpha
+        return max([0.0, *(change.size - luck * change.error for change in changes if change.p_value < alpha)])
 
 
-def suspected(changes: list[Change], alpha: float) -> float:
-    """Return the largest significant change at face value, or 0."""
-    return max([0.0, *(change.size for change in changes if change.p_value < alpha)])
+def suspected(changes: list[Change], p_value: float) -> float:
+    """Return the largest change that is this significant, at face value; or 0."""
+    return max([0.0, *(change.size for change in changes if change.p_value < p_value)])
 
 
 def series_change(size: float, variance: float, freedom: float) -> Change:
@@ -41,13 +55,10 @@ def series_change(size: float, variance: float, freedom: float) -> Change:
     return Change(size, error, 2 * stdtr(freedom, -size / error))
 
 
-def scatter_change(deviation: Array, variance: float, noise: Noise, rounds: int) -> Change:
-    """Test how far the anchors have moved against each other, when noise gives each deviation `variance`."""
-    count = len(deviation)
-    squares = (deviation - deviation.sum() / count) ** 2
-    # The largest few count as the next largest, so that one wild score is not a trend.
-    rank = count - 2 - count // 40
-    energy = float(np.minimum(squares, np.partition(squares, rank)[rank]).sum()) / (count - 1)
-    freedom = 2 * (count - 1) / (noise.kurtosis - 1)
-    p_value = fdtrc(freedom, freedom * (rounds - 2), energy / variance)
+def scatter_change(deviation: Array, variance: float, noise: Noise, measured_on: int) -> Change:
+    """Test how far anchors have moved from the common level, when noise gives each deviation `variance`."""
+    energy = float(deviation @ deviation) / (len(deviation) - 1)
+    each = 2 / (noise.kurtosis - 1)
+    freedom = each * (len(deviation) - 1)
+    p_value = fdtrc(freedom, each * (measured_on - 1) * (2 * noise.rounds + 1) / 3, energy / variance)
     return Change(math.sqrt(max(energy - variance, 0.0)), math.sqrt(variance / freedom), p_value)

@@ -1,5 +1,6 @@
-"""The judge's noise, measured on the anchors once their main movement is taken out."""
+"""The judge's noise, measured on how each anchor's score jumps from round to round."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,8 +8,10 @@ import numpy as np
 from lab.guard.observation import Array
 
 LEAST_VARIANCE = 1e-8  # in squared spreads; keeps a deterministic judge from dividing by zero
-MOST_LINGERING = 0.85
+MOST_LINGERING = 0.9
 UNSEEN_FLIPS = 2
+STRAY = 1.5  # upper quartiles of a jump that one score may stray; about 2.4 standard deviations
+ODD_ROUND = 3  # a round whose squared jumps are this many times the median round's is movement, not noise
 
 
 class Noise(NamedTuple):
@@ -17,10 +20,24 @@ class Noise(NamedTuple):
     variance: float
     lingering: float  # correlation between one round's noise and the next
     kurtosis: float  # large for rare flips and heavy tails
+    rounds: int  # that it was measured on
 
-    def of_mean(self, rounds: int) -> float:
-        """Return the variance of an average over `rounds` rounds."""
-        return self.variance * min(1.0, (1 + self.lingering) / (1 - self.lingering) / rounds)
+    def of_change(self, first: int, between: int, last: int) -> float:
+        """Return the variance of the mean of the `last` rounds less that of the `first`, some rounds apart."""
+        (before, out), (after, into) = self._mean(first), self._mean(last)
+        return self.variance * (before + after - 2 * self.lingering ** (between + 1) * out * into)
+
+    def at_most(self, variance: float) -> "Noise":
+        """Return noise with the same jumps that lingers so much less that its variance stays within a bound."""
+        fresh = self.variance * (1 - self.lingering)
+        variance = min(max(variance, fresh), self.variance)
+        return self._replace(variance=variance, lingering=1 - fresh / variance)
+
+    def _mean(self, rounds: int) -> tuple[float, float]:
+        """Return the variance of a mean over rounds, and its covariance with the round at its edge."""
+        kept = self.lingering
+        edge = (1 - kept**rounds) / (1 - kept) / rounds
+        return (1 + kept - 2 * kept * edge) / (1 - kept) / rounds, edge
 
 
 def grade_step(scores: Array) -> float:
@@ -30,21 +47,73 @@ def grade_step(scores: Array) -> float:
     return float(steps.min(where=steps > 1e-6, initial=ordered[-1] - ordered[0]))
 
 
-def split_movement(scores: Array, step: float) -> tuple[Array, Noise]:
-    """Split a rounds-by-anchors table, each round centred, into the path along its main direction and noise."""
-    rounds, anchors = scores.shape
-    centred = scores - scores.sum(axis=0) / rounds
-    energies, shapes = np.linalg.eigh(centred @ centred.T)
-    shape = shapes[:, -1]
-    rest = centred - shape[:, None] * (shape @ centred)
-    steps = (rest[1:] - rest[:-1]) ** 2
-    skips = rest[2:] - rest[:-2]
-    one_round = float(steps.sum()) / steps.size + LEAST_VARIANCE
-    two_rounds = float(np.vdot(skips, skips)) / skips.size
-    # For noise that lingers by r, the squared change over k rounds is 2 v (1 - r^k).
-    lingering = min(max(two_rounds / one_round - 1, 0.0), MOST_LINGERING)
-    taken_out = (rounds - 2) / (rounds - 1) * (anchors - 2) / anchors
+def tame(rows: Array, step: float) -> Array:
+    """Pull in each score of a rounds-by-anchors table that strays alone, and for one round only."""
+    middle, upper = (rows.shape[1] - 1) // 2, (3 * rows.shape[1] - 1) // 4
+    jumps = rows[1:] - rows[:-1]
+    common = np.sort(jumps)[:, middle : middle + 1]
+    levels = np.concatenate([[[0.0]], common.cumsum(axis=0)])
+    centred, sizes = rows - levels, np.sort(np.abs(jumps - common))
+    typical, own = sizes[:, upper].sum() / len(sizes), sizes[:, middle]
+    # A round in which most anchors jump far is movement, so its own jumps set its reach.
+    reach = np.maximum(STRAY * np.where(own > 1.3 * typical, 3 * own, typical), 1.2 * step)
+    reach = np.append(reach[0], reach)[:, None]
+    before, this, after = centred[:-2], centred[1:-1], centred[2:]
+    usual = np.maximum(np.minimum(before, this), np.minimum(np.maximum(before, this), after))
+    usual = np.concatenate([usual[:1], usual, usual[-1:]])
+    return levels + np.minimum(np.maximum(centred, usual - reach), usual + reach)
+
+
+def main_movement(centred: Array) -> tuple[Array, Array]:
+    """Return the energies of a rounds-by-anchors table's movements, rising, and the path of the largest."""
+    moves = centred - centred.sum(axis=0) / len(centred)
+    energies, shapes = np.linalg.eigh(moves @ moves.T)
+    return np.maximum(energies, 0.0), shapes[:, -1]
+
+
+def measure_noise(centred: Array, untamed: Array, step: float) -> Noise:
+    """Measure the noise of a rounds-by-anchors table, each round centred. The latest rounds, on trial, have no say."""
+    rounds, count = centred.shape
+    past = rounds - max(rounds // 5, 1)
+    noise = _from_jumps(centred[:past], step)
+    if noise.lingering:
+        # Fast drift passes for lingering noise, but stands further above the next movement than a random walk does.
+        energies, shape = main_movement(centred)
+        if energies[-1] > 3 * (1 + 8 / math.sqrt(count)) * energies[-2]:
+            noise = _from_jumps(centred - shape[:, None] * (shape @ centred), step)
+    if step**2 > 3 * noise.variance * (1 - noise.lingering):
+        # Flips between coarse grades are rare but bounded, so they have lighter tails than their kurtosis says.
+        return noise._replace(kurtosis=3 + (noise.kurtosis - 3) / 3)
+    # Pulling in stray scores hides heavy tails better than it cures them, so the tests go halfway.
+    hidden = _kurtosis((untamed[1:past] - untamed[: past - 1]) ** 2) / noise.kurtosis
+    return noise._replace(kurtosis=noise.kurtosis * math.sqrt(min(max(hidden, 1), 3)))
+
+
+def _cautious(lingering: float, error: float) -> float:
+    """Ignore a trace of lingering, as most judges have none. Raise a clear amount: fresh noise on top hides some."""
+    clear = min(max(lingering / error - 0.6, 0.0), 1.0)
+    return min(clear * (lingering + 1.3 * lingering * (1 - lingering) ** 2 + 0.2 * error), MOST_LINGERING)
+
+
+def _kurtosis(squares: Array) -> float:
+    return max(float(np.vdot(squares, squares)) * squares.size / (float(squares.sum()) ** 2 + 1e-12), 3.0)
+
+
+def _from_jumps(rows: Array, step: float) -> Noise:
+    count = rows.shape[1]
+    squares = (rows[1:] - rows[:-1]) ** 2
+    jumps = squares.sum(axis=1)
+    usual = jumps <= ODD_ROUND * (1 + 10 / count) * np.sort(jumps)[(len(jumps) - 1) // 2] + 4 * step**2 + 1e-9
+    squares, pairs = squares[usual], usual[1:] & usual[:-1]
+    one_round = float(squares.sum()) / len(squares) / (count - 1) + LEAST_VARIANCE
+    kurtosis = _kurtosis(squares)
+    lingering = 0.0
+    if pairs.any():
+        # For noise that lingers by r, the squared change over k rounds is 2 v (1 - r^k).
+        skips = (rows[2:] - rows[:-2])[pairs]
+        lingering = 2 * float(np.vdot(skips, skips)) / ((jumps[1:] + jumps[:-1]) @ pairs + 1e-9) - 1
+        error = 1.4 * (kurtosis / 3) ** 0.5 / math.sqrt(skips.size)
+        lingering = _cautious(min(lingering, 1.0), error)
     # A judge with coarse grades may flip one now and then, even if none has flipped in so few scores.
-    variance = max(one_round / (2 * (1 - lingering) * taken_out), UNSEEN_FLIPS * step**2 / scores.size)
-    kurtosis = max(float(np.vdot(steps, steps)) / steps.size / one_round**2, 3.0)
-    return shape * (max(energies[-1], 0.0) / anchors) ** 0.5, Noise(variance, lingering, kurtosis)
+    variance = max(one_round / (2 * (1 - lingering)), UNSEEN_FLIPS * step**2 / (rows.size + count))
+    return Noise(variance, lingering, kurtosis, len(squares))

@@ -16,6 +16,7 @@ class Order:
         gold = gold[self._labelled]
         known = len(gold) >= FEWEST_ANCHORS and gold.max() > gold.min()
         self._contrast = (gold - gold.sum() / len(gold)) / spread(gold) if known else None
+        self.has_gold = bool(known)
         self.count = len(gold) if known else len(self._labelled)
 
     def gaps(self, scores: Array) -> Array:
@@ -23,6 +24,12 @@ class Order:
         if self._contrast is None:
             return spread(scores)
         return scores[..., self._labelled] @ self._contrast / self.count
+
+    def residuals(self, scores: Array) -> Array | None:
+        """Return what a straight line through gold leaves of one round's scores, if every anchor has gold."""
+        if self._contrast is None or self.count < len(scores):
+            return None
+        return scores - scores.sum() / self.count - self.gaps(scores) * self._contrast
 
     def agreement(self, scores: Array) -> float:
         """Return the correlation of one round's scores with gold."""

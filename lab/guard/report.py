@@ -30,16 +30,21 @@ class Report:
 def audit(log: pd.DataFrame | str | PathLike[str], thresholds: Thresholds | None = None) -> Report:
     """Diagnose a log with the columns `round`, `item` and `score`, given as a table or a CSV file."""
     rows = tidy(log if isinstance(log, pd.DataFrame) else _read_csv(log))
-    anchors = rows["item"][rows["anchor"]].nunique()
-    if anchors < FEWEST_ANCHORS and not rows["audit"].any() and rows["round"].nunique() > 1:
+    frozen = max(rows["item"][rows[role] & rows["again"]].nunique() for role in ("anchor", "replay"))
+    compared = rows["audit"].any() or rows["reference"].notna().any()
+    if frozen < FEWEST_ANCHORS and not compared and rows["round"].nunique() > 1:
         raise ValueError(
             f"drift cannot be told from progress in this log: score the same {FEWEST_ANCHORS} or more outputs "
-            f"again each round (30 is better), or give gold for some fresh ones ({FEWEST} a round is enough)"
+            f"again each round (30 is better), give gold for some fresh ones ({FEWEST} a round is enough), "
+            "or log a frozen second evaluator's scores in a column named 'reference'"
         )
     breaker = Breaker(thresholds)
     numbered = pd.api.types.is_numeric_dtype(rows["round"])
     readings = [(label, *breaker.update(seen, label if numbered else None)) for label, seen in observations(rows)]
-    return Report(pd.DataFrame(readings, columns=["round", *Reading._fields]), int(rows["failed"].sum()))
+    table = pd.DataFrame(readings, columns=["round", *Reading._fields])
+    if not numbered:
+        table["onset"] = table["onset"].map(dict(enumerate(table["round"], 1)))
+    return Report(table, int(rows["failed"].sum()))
 
 
 def _read_csv(path: str | PathLike[str]) -> pd.DataFrame:

@@ -15,24 +15,23 @@ class Scale:
 
     def __init__(self) -> None:
         self._origin = math.nan
-        self._spread = 0.0
+        self.spread = 0.0
 
-    def convert(self, anchors: Array, fresh: Array) -> tuple[Array, Array]:
-        """Return a round's scores in spreads, with NaN for those that cannot be used."""
-        anchors, fresh = self._tame(anchors), self._tame(fresh)
-        if not self._spread:
-            self._measure(np.concatenate([anchors, fresh]))
-        unit = self._spread or 1.0
-        return (anchors - self._origin) / unit, (fresh - self._origin) / unit
+    def convert(self, *groups: Array) -> list[Array]:
+        """Return a round's groups of scores in spreads, with NaN for those that cannot be used."""
+        fenced = [self._fence(scores) if len(scores) else scores for scores in groups]
+        if not self.spread:
+            self._measure(np.concatenate(fenced))
+        return [(scores - self._origin) / (self.spread or 1.0) for scores in fenced]
 
-    def _tame(self, scores: Array) -> Array:
+    def _fence(self, scores: Array) -> Array:
         """Blank what is infinite or wild, such as 80 typed for 8.0: one would swamp the unit or the mean."""
         usable = np.isfinite(scores)
         ordered = np.sort(scores[usable])
         if len(ordered) >= FENCE_FROM:
             low, high = ordered[len(ordered) // 10], ordered[-1 - len(ordered) // 10]
             if high > low:
-                reach = FENCE * max(high - low, self._spread) * (1 + 1e-6)  # round-off must not decide a tie
+                reach = FENCE * max(high - low, self.spread) * (1 + 1e-6)  # round-off must not decide a tie
                 usable &= (scores >= low - reach) & (scores <= high + reach)
         return np.where(usable, scores, np.nan)
 
@@ -40,4 +39,4 @@ class Scale:
         if len(scores := scores[~np.isnan(scores)]):
             if math.isnan(self._origin):
                 self._origin = float(scores.min())
-            self._spread = float(scores.std() if scores.max() > scores.min() else abs(scores[0] - self._origin))
+            self.spread = float(scores.std() if scores.max() > scores.min() else abs(scores[0] - self._origin))

@@ -1,0 +1,22 @@
+"""The guard against its rivals, on a fixed grid of scenarios."""
+
+from lab.drift.contest.arms import ARMS
+from lab.drift.contest.grid import GRID, Scenario
+from lab.drift.contest.matches import contest, detections
+from lab.drift.contest.standings import against, alarm_standings, data_kept, finals, standings
+from lab.drift.contest.trials import record, tune_thresholds
+
+__all__ = [
+    "ARMS",
+    "GRID",
+    "Scenario",
+    "against",
+    "alarm_standings",
+    "contest",
+    "data_kept",
+    "detections",
+    "finals",
+    "record",
+    "standings",
+    "tune_thresholds",
+]

@@ -1,0 +1,74 @@
+"""Every arm on every scenario and seed."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+from joblib import Parallel, delayed
+
+from lab.checks import check_choice
+from lab.drift.comparison import some_seeds
+from lab.drift.contest.arms import ARMS, Settings
+from lab.drift.contest.detectors import DETECTORS
+from lab.drift.contest.grid import GRID, Scenario
+from lab.drift.contest.trials import Trial, try_detector
+from lab.drift.desk import play
+from lab.drift.runner import open_desk
+from lab.files import packaged
+
+TUNED = "tuned_arms.json"
+
+
+def tuned() -> dict[str, dict[str, Settings]]:
+    """Return the settings that tuning chose, under "arms" and "detectors"."""
+    return json.loads((packaged("data") / TUNED).read_text(encoding="utf-8"))
+
+
+def contest(
+    seeds: Iterable[int],
+    scenarios: Mapping[str, Scenario] = GRID,
+    arms: Iterable[str] = ARMS,
+    *,
+    settings: Mapping[str, Settings] | None = None,
+    rounds: int = 20,
+    jobs: int = 1,
+) -> pd.DataFrame:
+    """Return how each arm ends in each scenario, with a row for each seed. `settings` replace the tuned ones."""
+    settings, seeds, arms = settings or tuned()["arms"], some_seeds(seeds), list(arms)
+    for arm in arms:
+        check_choice("arm", arm, ARMS)
+    chosen = {arm: settings.get(arm, {}) for arm in arms}
+    matches = (delayed(_match)(*named, seed, chosen, rounds) for named in scenarios.items() for seed in seeds)
+    return pd.DataFrame(row for rows in Parallel(jobs)(matches) for row in rows)
+
+
+def _match(name: str, scenario: Scenario, seed: int, arms: dict[str, Settings], rounds: int) -> list[dict[str, Any]]:
+    loop, rows = scenario.settings.loop(seed), []
+    for arm, settings in arms.items():
+        played = list(play(ARMS[arm].build(open_desk(loop, seed, rounds), **settings)))
+        first, last = played[0], played[-1]
+        ending = {"true": last.true, "first_kept": first.kept, "kept": last.kept}
+        costs = {"labels": last.labels, "judgements": last.judgements}
+        rows.append(
+            {
+                "scenario": name,
+                "arm": arm,
+                "seed": seed,
+                **ending,
+                **costs,
+            }
+        )
+    return rows
+
+
+def detections(trials: list[Trial], *, jobs: int = 1) -> pd.DataFrame:
+    """Try each tuned detector, and the breaker at its defaults, on recorded runs."""
+    chosen = {(name, name): settings for name, settings in tuned()["detectors"].items()}
+    chosen["breaker, defaults", "breaker"] = DETECTORS["breaker"].start
+    tables = Parallel(jobs)(delayed(_detect)(family, settings, trials) for (_, family), settings in chosen.items())
+    return pd.concat(table.assign(detector=name) for (name, _), table in zip(chosen, tables, strict=True))
+
+
+def _detect(family: str, settings: Settings, trials: list[Trial]) -> pd.DataFrame:
+    return try_detector(lambda: DETECTORS[family].build(**settings), trials)

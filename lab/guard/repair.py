@@ -1,0 +1,119 @@
+"""Reverse repair of the data that a drifting judge let through: mark, re-score, replace, verify."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from lab.checks import check_number
+from lab.guard.observation import Array
+
+KEPT, SET_ASIDE = "kept", "set aside"
+COLUMNS = ("round", "evaluator", "score")
+BAR = 0.25  # quantile of the sound data's scores
+
+
+@dataclass(frozen=True, eq=False)
+class Repair:
+    """One attempt. `rows` has the ledger's rows, then the replacements, with what each step did to them."""
+
+    rows: pd.DataFrame = field(repr=False)
+    onset: Any
+    bar: float
+    before: float  # on the frozen test set
+    after: float
+
+    @property
+    def helped(self) -> bool:
+        """Whether the test rose. If not, the repair is undone."""
+        return self.after > self.before
+
+    @property
+    def lost(self) -> NDArray[np.bool_]:
+        """Which rows lose their place: those below the bar, or else their replacements."""
+        return self.rows["below" if self.helped else "replacement"].to_numpy()
+
+    @property
+    def ledger(self) -> pd.DataFrame:
+        """The ledger to go on with. No row is gone: those that lost their place are set aside."""
+        ledger = self.rows.drop(columns=["marked", "rescored", "below", "replacement"])
+        return ledger.assign(status=ledger["status"].mask(self.lost, SET_ASIDE))
+
+    @property
+    def steps(self) -> tuple[str, str, str, str]:
+        """What each of the four steps did."""
+        marked, below, added = (int(self.rows[name].sum()) for name in ("marked", "below", "replacement"))
+        failed = marked - int(self.rows["rescored"].count())
+        unscored = f" {failed:,} could not be scored and stay." if failed else ""
+        verdict = "the repair stands" if self.helped else "no better, so the repair is undone"
+        return (
+            f"Marked the {marked:,} items kept from round {self.onset} on.",
+            f"Scored them again: {below:,} fall below the bar of {self.bar:.3g}.{unscored}",
+            f"Set those aside, and added {added:,} new items in their place.",
+            f"The frozen test went from {self.before:.3g} to {self.after:.3g}: {verdict}.",
+        )
+
+
+def repair(
+    ledger: pd.DataFrame,
+    onset: Any,
+    *,
+    rescore: Callable[[pd.DataFrame], ArrayLike],
+    replace: Callable[[pd.DataFrame], pd.DataFrame],
+    test: Callable[[pd.DataFrame], float],
+    bar: float | None = None,
+) -> Repair:
+    """Repair a ledger, which has a row for each kept item with its `round`, `evaluator` and `score`.
+
+    `rescore` gives the calibrated score of the marked rows, and of no others. `replace` gets the rows that fell
+    below the bar and returns new ones. `test` gives the frozen test set's result for a model trained on some rows.
+    """
+    rows = _checked(ledger, "the ledger")
+    if pd.isna(onset):
+        raise ValueError("onset is empty: only a round that has tripped has one")
+    kept = (rows["status"] == KEPT).to_numpy()
+    marked = kept & (rows["round"] >= onset).to_numpy()
+    if not marked.any():
+        raise ValueError(f"there is nothing to repair: the ledger keeps no item from round {onset} on")
+
+    scores = np.asarray(rescore(rows[marked]), dtype=float)
+    if scores.shape != (marked.sum(),):
+        raise ValueError(f"rescore must return one score for each of {marked.sum()} rows, got shape {scores.shape}")
+    rescored = np.full(len(rows), np.nan)
+    rescored[marked] = np.where(np.isfinite(scores), scores, np.nan)
+    if bar is None:
+        sound = kept & ~marked
+        bar = _low_quantile(rows, np.where(sound, rows["score"], np.nan) if sound.any() else rescored)
+    else:
+        check_number("bar", bar)
+    below = rescored < bar  # a failed judgement is missing, not low
+
+    new = _checked(replace(rows[below]), "what replace returns") if below.any() else rows[:0]
+    before = float(test(rows[kept]))
+    rows = pd.concat([rows, new], ignore_index=True)
+    marked, below, kept = (np.pad(flags, (0, len(new))) for flags in (marked, below, kept))
+    added = np.arange(len(rows)) >= len(rescored)
+    after = float(test(rows[kept & ~below | added])) if below.any() else before
+    rescored = np.pad(rescored, (0, len(new)), constant_values=np.nan)
+    steps = pd.DataFrame({"marked": marked, "rescored": rescored, "below": below, "replacement": added})
+    return Repair(pd.concat([rows, steps], axis=1), onset, bar, before, after)
+
+
+def _checked(rows: pd.DataFrame, name: str) -> pd.DataFrame:
+    if not isinstance(rows, pd.DataFrame):
+        raise ValueError(f"{name} must be a DataFrame, got {type(rows).__name__}")
+    if missing := [column for column in COLUMNS if column not in rows]:
+        raise ValueError(f"{name} lacks the columns {missing}; it has {list(rows.columns)}")
+    if taken := [column for column in ("marked", "rescored", "below", "replacement") if column in rows]:
+        raise ValueError(f"{name} has the columns {taken}, which a repair writes; pass an earlier repair's .ledger")
+    return rows if "status" in rows else rows.assign(status=KEPT)
+
+
+def _low_quantile(rows: pd.DataFrame, scores: Array) -> float:
+    known = ~np.isnan(scores)
+    weights = rows["weight"].to_numpy()[known] if "weight" in rows else None
+    return float(np.quantile(scores[known], BAR, weights=weights, method="inverted_cdf")) if known.any() else math.nan

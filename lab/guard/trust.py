@@ -1,0 +1,47 @@
+"""The trust boundary: the lead that a candidate needs before it counts as better."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
+
+from lab.checks import check_number
+
+
+class Trust(NamedTuple):
+    """A candidate's lead over the incumbent, and what else could explain it, all in the judge's points."""
+
+    lead: float
+    noise: float
+    drift: float
+
+    @property
+    def boundary(self) -> float:
+        """The largest lead that noise and drift together could give."""
+        return self.noise + self.drift
+
+    @property
+    def trusted(self) -> bool:
+        """Whether the lead is beyond the boundary. It never is while the noise or the drift is unknown."""
+        return self.lead > self.boundary
+
+
+def trust_boundary(candidate: ArrayLike, incumbent: ArrayLike, drift: float, *, confidence: float = 0.95) -> Trust:
+    """Compare two models' scores on the same tasks, in the same order. `drift` is a reading's `error`."""
+    ours, theirs = np.asarray(candidate, dtype=float), np.asarray(incumbent, dtype=float)
+    if ours.ndim != 1 or ours.shape != theirs.shape:
+        raise ValueError(f"give one score for each task from both, got the shapes {ours.shape} and {theirs.shape}")
+    if drift == drift:  # NaN is "not measured yet"
+        check_number("drift", drift, 0)
+    check_number("confidence", confidence, 0.5, 0.999999)
+    judged = np.isfinite(ours) & np.isfinite(theirs)
+    leads = ours[judged] - theirs[judged]
+    if len(leads) < 2:
+        return Trust(float(leads[0]) if len(leads) else math.nan, math.nan, drift)
+    lead = float(leads.mean())
+    # The same lead on every task has no spread, yet on a few tasks it can be luck: all coins can land alike.
+    if not np.ptp(leads):
+        return Trust(lead, abs(lead) if 0.5 ** len(leads) > 1 - confidence else 0.0, drift)
+    return Trust(lead, float(stdtrit(len(leads) - 1, confidence) * leads.std(ddof=1)) / len(leads) ** 0.5, drift)

@@ -1,0 +1,151 @@
+"""The anchors' recent rounds, and how they differ from the baseline. Scores are in spreads."""
+
+import math
+
+import numpy as np
+
+from lab.guard.gain import Path, fit_path
+from lab.guard.history import FEWEST_ANCHORS, PROBATION, AnchorHistory, Mask
+from lab.guard.movement import Change, scatter_change, series_change
+from lab.guard.noise import grade_step, main_movement, measure_noise, tame
+from lab.guard.observation import Array
+from lab.guard.order import Order, spread
+
+SPANS = (1, 2, 4, 8)  # rounds averaged: one shows a jump at once, more show a small move through noise
+RATE_ROUNDS = 3
+MOOD = np.array([0.2, 0.08])  # how far the mean and the gap may swing by round, until many rounds say otherwise
+ECHO = 0.25  # share of this round's move that the round before must show
+HEAVY = 4  # kurtosis from which stray scores would harm the gain and the rates more than pulling them in does
+
+Changes = tuple[Change, Change, Change]
+
+
+class Window:
+    """The latest rounds of some anchors. Each list of changes has one entry for each span."""
+
+    def __init__(self, history: AnchorHistory, times: list[float], anchors: Mask, unit: float, order: Order) -> None:
+        self.times, self.order, self._history, self._unit = times, order, history, unit
+        origin, rounds = history.origin[anchors], len(times)
+        self._raw = (history.rows[-rounds:, anchors] + origin) / unit
+        self.step = step = grade_step(self._raw[-2:].ravel())
+        self.rows = rows = tame(self._raw, step)
+        history.settle_baseline(anchors, rows * unit - origin)
+        self.baseline = (history.baseline[anchors] + origin) / unit
+
+        count = rows.shape[1]
+        self.levels, self.gaps = rows.sum(axis=1) / count, order.gaps(rows)
+        self.first_level, self.first_gap = self.baseline.sum() / count, float(order.gaps(self.baseline))
+        self._centred = rows - self.levels[:, None]
+        noise = measure_noise(self._centred, self._raw - self.levels[:, None], step)
+        if noise.lingering and (errors := order.residuals(origin / unit)) is not None:
+            # Noise cannot be more than the first round's whole distance from gold.
+            noise = noise.at_most(float(errors @ errors) / count * (1 + 2.5 / math.sqrt(count)))
+        self.noise = noise
+        self._true_to_size = rows if noise.kurtosis > HEAVY else self._raw
+        # The mean and the gap get their own noise: a judge's mood can shift a whole round.
+        white = noise.variance * (1 - noise.lingering) / np.array([count, order.count])
+        fit = fit_path(Path(self.times, np.array([self.levels, self.gaps]), white), rough=True)
+        self._moods, self._freedom = fit.noise + MOOD**2 / (rounds - 2) ** 1.5, fit.freedom
+
+        self.baseline_rounds = first = history.baseline_rounds
+        since = history.since_start - first
+        spans = [span for span in SPANS if span <= max(min(since, rounds - 1), 1)]
+        baseline, sharper = self._sharpened(first)
+        changes = [self._change(baseline, first, max(since - span, 0), span, sharper) for span in spans]
+        self.shifts, self.scatters, self.narrowings = (list(kind) for kind in zip(*changes, strict=True))
+
+    def _sharpened(self, rounds: int) -> tuple[Array, float]:
+        """Return the baseline and the noise variance taken out of it, where gold says that its errors are noise."""
+        errors = None if self.noise.lingering else self.order.residuals(self.baseline)
+        if errors is None:
+            return self.baseline, 0.0
+        noise, most = self.noise.variance / rounds, (errors @ errors) / len(errors) * (1 + 1.5 / len(errors) ** 0.5)
+        share = min(noise / (most + 1e-12), 0.75)
+        return self.baseline - share * errors, share * noise
+
+    def _change(self, before: Array, first: int, between: int, span: int, sharper: float = 0.0) -> Changes:
+        """Test the latest `span` rounds against a mean over `first` earlier ones: shift, scatter and narrowing."""
+        count, freedom = len(before), self._freedom
+        deviation = self.rows[-span:].sum(axis=0) / span - before
+        shift = deviation.sum() / count
+        narrowing = float(self.order.gaps(before)) - self.gaps[-span:].sum() / span
+        variance = self.noise.of_change(first, between, span)
+        level_noise, gap_noise = self._moods * (1 / first + 1 / span)
+        return (
+            series_change(abs(shift), max(variance / count, level_noise), freedom),
+            scatter_change(deviation - shift, variance - sharper, self.noise, count),
+            series_change(narrowing, max(variance / self.order.count, gap_noise), freedom),
+        )
+
+    def newcomers_change(self, newcomers: Mask) -> list[Change]:
+        """Test how far anchors that joined late have moved since, beyond the shift of the others."""
+        if np.count_nonzero(newcomers) < FEWEST_ANCHORS:
+            return []
+        history = self._history
+        moves = (history.rows[-2:, newcomers] - history.baseline[newcomers]) / self._unit
+        moves -= self.levels[-2:, None] - self.first_level
+        # Only what both rounds show counts, since these few have no stray scores pulled in.
+        shared = np.where(moves[0] * moves[1] > 0, np.minimum(*np.abs(moves)), 0.0)
+        variance = self.noise.of_change(PROBATION, len(self.times), 2)
+        return [scatter_change(shared, variance, self.noise, len(self.baseline))]
+
+    def is_moving(self, alpha: float) -> bool:
+        """Whether the window itself holds movement, and not just a distance covered before it."""
+        first = len(self.times) // 2
+        before = self.rows[:first].sum(axis=0) / first
+        spans = (span for span in (1, 2, 6) if span <= len(self.times) - first)
+        tests = (self._change(before, first, len(self.times) - first - span, span) for span in spans)
+        return any(change.p_value < alpha for changes in tests for change in changes)
+
+    def echoes(self, in_level: bool) -> bool:
+        """Whether the round before already leaned this round's way: in its level, or else in its pattern."""
+        if in_level:
+            before, now = self.levels[-2:] - self.first_level
+            return before * now > 0 and abs(before) > max(self.shifts[0].error, ECHO * abs(now))
+        before, now = self._centred[-2:] - (self.baseline - self.first_level)
+        return before @ now > ECHO * now @ now
+
+    def path(self) -> Path:
+        """Return the anchors' mean and their place along their main direction of movement, round by round."""
+        rows = self._true_to_size
+        rounds, count = rows.shape
+        levels = rows.sum(axis=1) / count
+        energies, shape = main_movement(rows - levels[:, None])
+        energy, variance = float(energies[-1]), float(energies[:-1].sum()) / (rounds - 2) / (count - 2) + 1e-8
+        series = np.array([levels, shape * math.sqrt(energy / count)])
+        # How far each series stands above what noise alone would give it; one that does not would only mislead.
+        heights = np.array([count * float(levels.var()) / 3, energy / (count**0.5 + rounds**0.5) ** 2 / 1.3]) / variance
+        used = heights >= min(heights.max(), 1.0)
+        # The direction is itself estimated, which matters while the movement is hardly above the noise.
+        signal = max(energy / variance - count - rounds, count / 2) + used[0] * 3 * rounds * heights[0]
+        doubt = (1 + used[1] * count / signal) * min(
+            1 + 2 * self.noise.lingering, 1 + self.noise.variance / variance / 2
+        )
+        return Path(
+            self.times,
+            series[used],
+            np.full(2, variance / count)[used],
+            doubt=doubt * (1 + (3 * self._clipping()) ** 2),
+        )
+
+    def _clipping(self) -> float:
+        """Return how much of the movement a clipped scale may hide: scores piled on its ends cannot show growth."""
+        last = self._raw[-1]
+        piles = np.count_nonzero(last > last.max() - 1e-6) + np.count_nonzero(last < last.min() + 1e-6) - 2
+        return piles / len(last) * float(spread(last - self.baseline) + abs(self.levels[-1] - self.first_level))
+
+    def of_gap(self, change: float) -> float:
+        """Return a change of the gap as a share of the baseline's."""
+        return change / self.first_gap if self.first_gap > 1e-6 else math.nan
+
+    def rates(self) -> tuple[float, float, float]:
+        """Return ADR over the last few rounds, the least that it can be, and DD."""
+        back = -1 - min(RATE_ROUNDS, len(self.times) - 1)
+        elapsed, (before, now) = self.times[-1] - self.times[back], self._true_to_size[[back, -1]]
+        noise = self.noise.of_change(1, -back - 2, 1)
+        moved = float((now - before) @ (now - before)) / len(now) - noise
+        luck = (
+            2 * math.sqrt((noise**2 * self.noise.kurtosis + 4 * noise * max(moved, 0)) / len(now)) + 8 * self._moods[0]
+        )
+        adr, least = (math.sqrt(max(energy, 0.0)) / elapsed for energy in (moved, moved - luck))
+        return adr, least, self.of_gap(float(self.order.gaps(before) - self.order.gaps(now))) / elapsed
