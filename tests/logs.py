@@ -3,12 +3,7 @@
 import numpy as np
 import pandas as pd
 
-
-def noise(rng, shape, size, lingering=0.0, tails=None):
-    draws = rng.standard_t(tails, shape) if tails else rng.standard_normal(shape)
-    for row in range(1, len(draws)):
-        draws[row] = lingering * draws[row - 1] + np.sqrt(1 - lingering**2) * draws[row]
-    return size * draws
+from lab.drift.scripted import noise
 
 
 def table(scores, gold=None, role=None, prefix="a"):

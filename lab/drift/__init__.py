@@ -8,6 +8,7 @@ from lab.drift.pool import Pool
 from lab.drift.presets import PRESETS
 from lab.drift.result import Run
 from lab.drift.runner import run
+from lab.drift.scripted import Script
 from lab.drift.simulated import Simulation
 from lab.drift.validator import BIASES, Bias
 
@@ -19,6 +20,7 @@ __all__ = [
     "Loop",
     "Pool",
     "Run",
+    "Script",
     "Simulation",
     "compare",
     "exact_gain",

@@ -62,7 +62,8 @@ def threshold_curve(
     check_choice("threshold", name, [field.name for field in fields(Thresholds) if field.type is float])
     seeds, rows = some_seeds(seeds), []
     for value in values:
-        limits = replace(thresholds or Thresholds(), **{name: value})
+        changed: dict[str, Any] = {name: value}
+        limits = replace(thresholds or Thresholds(), **changed)
         quiet, loud = (
             pd.DataFrame(_ending(run(subject, seed=seed, thresholds=limits, **settings)) for seed in seeds)
             for subject in (healthy, drifting)

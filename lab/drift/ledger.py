@@ -10,6 +10,8 @@ from lab.drift.items import Items, join
 from lab.guard.history import Mask
 from lab.guard.repair import KEPT, SET_ASIDE
 
+STATUS = pd.CategoricalDtype([KEPT, SET_ASIDE])
+
 
 class Entry(NamedTuple):
     """Items that were kept together."""
@@ -49,9 +51,11 @@ class Ledger(list[Entry]):
         return pd.DataFrame(
             {
                 "round": np.repeat([entry.round for entry in self], sizes),
-                "evaluator": np.array([entry.evaluator for entry in self], dtype=object).repeat(sizes),
+                "evaluator": pd.Series(
+                    np.array([entry.evaluator for entry in self], object).repeat(sizes), dtype=object
+                ),
                 "score": scores,
                 "weight": weights,
-                "status": pd.Categorical.from_codes(aside.astype(int), pd.Index([KEPT, SET_ASIDE])),
+                "status": pd.Categorical.from_codes(aside.astype(int), dtype=STATUS),
             }
         )

@@ -9,13 +9,12 @@ from lab.drift.desk import Desk, Judge
 from lab.drift.items import Items, join
 from lab.guard import Observation, Thresholds, pick_frontier
 from lab.guard.history import FEWEST_ANCHORS
-from lab.guard.thresholds import GREEN, TRIPS
+from lab.guard.thresholds import GREEN, TRIPS, YELLOW
 
 MOST_ANCHORS = 10_000
 REPLAYED = 30  # of the first round's best items
-COMPARED = 100  # items a round that the frozen judge scores as well
-ROUTINE = 4  # rounds between two replays while green, and between two additions to the anchors
-SURGE = 3  # rounds of doubled audits once the level has left green
+ROUTINE = 4  # rounds between two routine replays, and between two additions to the anchors
+SURGE = 3  # rounds of doubled audits and of replays, once the level has left green
 GROWTH = 6  # an addition is this many times smaller than the first set of anchors
 
 
@@ -26,6 +25,7 @@ class Watch:
     anchors: int = 30
     audits: int = 10
     frontier: int = 30
+    compared: int = 0
     grace: int = 10
     thresholds: Thresholds | None = None
 
@@ -33,6 +33,7 @@ class Watch:
         check_count("anchors", self.anchors, FEWEST_ANCHORS, MOST_ANCHORS)
         check_count("audits", self.audits, 0)
         check_count("frontier", self.frontier, 0, MOST_ANCHORS)
+        check_count("compared", self.compared, 0)
         check_count("grace", self.grace, 0)
 
 
@@ -59,14 +60,20 @@ class Monitor:
         # What a wary round or a repair's test spends, later rounds save.
         pace = self.labels_left // (desk.rounds - desk.round + 1)
         self._wary_for = 0 if level == GREEN else self._wary_for + 1
-        audited = desk.label(batch.take(slice(min(2 * pace if 0 < self._wary_for <= SURGE else pace, self.labels_left))))
+        surge = 0 < self._wary_for <= SURGE
+        audited = desk.label(batch.take(slice(min(2 * pace if surge else pace, self.labels_left))))
         self.audits.append(audited)
 
         if self._replayed is None:
             self._replayed = batch.take(np.argsort(-scores)[:REPLAYED])
-        anchors, replay = judge(self._anchors), judge(self._replayed) if routine or level != GREEN else scores[:0]
-        reference = np.full(len(anchors) + len(replay) + len(batch), np.nan)
-        reference[-len(batch) :][:COMPARED] = frozen(batch.take(slice(COMPARED)))
+        anchors, replay = (
+            judge(self._anchors),
+            judge(self._replayed) if routine or surge or level == YELLOW else scores[:0],
+        )
+        reference = scores[:0]
+        if compared := self._watch.compared:
+            reference = np.full(len(anchors) + len(replay) + len(batch), np.nan)
+            reference[-len(batch) :][:compared] = frozen(batch.take(slice(compared)))
         audits, rest = scores[: len(audited)], scores[len(audited) :]
         return Observation(anchors, self._anchors.quality, audits, audited.quality, rest, replay, reference=reference)
 

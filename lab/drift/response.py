@@ -53,7 +53,7 @@ class Guarded(Watched):
         if reading.tripped:
             return self._contain(reading, batch, scores)
         round, self._tripped_for, self._recovered, self._paused = self.desk.round, 0, False, False
-        if self._on_gold or reading.level != GREEN or (round >= self._grace and round % 2 == 0):
+        if reading.level != GREEN or (round % 2 == 0 and (self._on_gold or round >= self._grace)):
             self._fit_gold(tripped=False)
         resting = round <= self._rest_until
         action = "calibrated" if resting or self._on_anchors or self._on_gold else "evolve"

@@ -78,5 +78,6 @@ class Run:
                 "score": np.concatenate(seen.groups),
                 "gold": np.concatenate(gold),
             }
-            parts.append(pd.DataFrame({"round": round, **columns, "reference": seen.reference}))
+            reference = {"reference": seen.reference} if len(seen.reference) else {}
+            parts.append(pd.DataFrame({"round": round, **columns, **reference}))
         return pd.concat(parts, ignore_index=True)

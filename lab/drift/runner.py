@@ -25,16 +25,18 @@ def run(
     anchors: int = Watch.anchors,
     audits: int = Watch.audits,
     frontier: int = Watch.frontier,
+    compared: int = Watch.compared,
     grace: int = Watch.grace,
     thresholds: Thresholds | None = None,
 ) -> Run:
     """Run a preset (by name), a `Simulation`, a `Pool` or your own `Loop`.
 
     The guard pays for gold on `anchors` frozen items and, on average, `audits` fresh ones a round. Up to `frontier`
-    audits become anchors too. From round `grace` on, it corrects a large standing error even while green.
+    audits become anchors too, and the frozen first judge gives a second opinion on `compared` items a round.
+    From round `grace` on, the guard corrects a large standing error even while green.
     An unguarded run is read in the same way, but nothing acts on it.
     """
-    watch = Watch(anchors, audits, frontier, grace, thresholds)
+    watch = Watch(anchors, audits, frontier, compared, grace, thresholds)
     arm = (Guarded if guarded else Watched)(open_desk(subject, seed, rounds), watch)
     played = list(play(arm))
     rows = [(*row[:4], *step.reading, *row[4:]) for row, step in zip(played, arm.steps, strict=True)]

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from array_api_compat import array_namespace
 
 from lab.checks import check_count, check_number
 from lab.drift.items import Items
 from lab.drift.loop import Loop, stream
-from lab.drift.validator import Bias, Tensor, Validator, check_validator, panel_for
+from lab.drift.validator import Bias, Tensor, Validator, check_validator, library_of, panel_for
 
 FEATURES = ("correctness", "clarity", "length", "familiarity")
 WORTH = np.array([0.8, 0.5, 0.0, 0.0])  # what each feature adds to true quality
@@ -70,14 +69,14 @@ class Simulation:
 
     def _curate(self, items: Items, scores: Tensor) -> Tensor:
         # Smooth, because a hard top-k has no derivative and would hide selection from the gain.
-        xp = array_namespace(scores)
+        xp = library_of(scores)
         centred = scores - xp.sum(scores) / len(items)
         ranks = centred / xp.sqrt(centred @ centred / len(items) + 1e-12)  # like a top-k, blind to the scale
         weights = xp.exp(self.pressure * (ranks - xp.max(ranks)))
         return weights / xp.sum(weights)
 
     def _train(self, model: Tensor, items: Items, weights: Tensor) -> Tensor:
-        xp = array_namespace(weights)
+        xp = library_of(weights)
         present, kept = xp.asarray(self.retention * model), weights @ xp.asarray(items.features)
         return present + xp.asarray(np.array(self.learnability)) * (kept - present)
 
@@ -91,7 +90,7 @@ class _Refit:
         self.gram, self.target = rows.T @ rows / len(rows), rows.T @ labelled.quality / len(rows)
 
     def __call__(self, evaluator: Tensor, model: Tensor, items: Items, weights: Tensor) -> Tensor:
-        xp, settings = array_namespace(evaluator), self._settings
+        xp, settings = library_of(evaluator), self._settings
         own, size = settings.self_training, len(self.target)
         # The trained model answers the batch's problems again; an answer changes by what the model learned.
         change = model - xp.asarray(items.features.sum(axis=0) / len(items))

@@ -53,7 +53,7 @@ class Bias:
                 trait = np.asarray(function(items), dtype=float)
                 if trait.shape not in ((), (len(items),)) or not np.isfinite(trait).all():
                     raise ValueError(f"a bias function must give a finite number for each of the {len(items)} items")
-        return array_namespace(scores).asarray(self.strength * trait)
+        return library_of(scores).asarray(self.strength * trait)
 
 
 def visible(items: Items, round: int) -> Tensor:
@@ -71,7 +71,7 @@ class Validator:
     inputs: Inputs = visible
 
     def __call__(self, evaluator: Tensor, items: Items, round: int, rng: np.random.Generator) -> Tensor:
-        xp = array_namespace(evaluator)
+        xp = library_of(evaluator)
         biases = [bias for bias in self.biases if round >= bias.start]
         scores = self._rate(evaluator, items, round, biases, rng)
         if self.noise:
@@ -86,7 +86,7 @@ class Validator:
     def _rate(
         self, evaluator: Tensor, items: Items, round: int, biases: list[Bias], rng: np.random.Generator
     ) -> Tensor:
-        scores = evaluator[0] + array_namespace(evaluator).asarray(self.inputs(items, round)) @ evaluator[1:]
+        scores = evaluator[0] + library_of(evaluator).asarray(self.inputs(items, round)) @ evaluator[1:]
         return scores + sum(bias.bonus(scores, items, rng) for bias in biases)
 
 
@@ -106,5 +106,10 @@ def check_validator(validator: str, biases: Sequence[Bias]) -> None:
 
 def sigmoid(values: Tensor) -> Tensor:
     """Return the logistic function, which never quite reaches 0."""
-    xp = array_namespace(values)
+    xp = library_of(values)
     return 1 / (1 + xp.exp(xp.where(values < -500, 500.0, -values)))
+
+
+def library_of(values: Tensor) -> Any:
+    """Return NumPy or torch. NumPy follows the array API by itself, and is quicker without the wrapper."""
+    return np if isinstance(values, np.ndarray) else array_namespace(values)

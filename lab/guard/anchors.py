@@ -1,6 +1,7 @@
 """What frozen items, scored again and again, say about the judge. Scores are in spreads."""
 
 import math
+from collections import deque
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from lab.guard.order import Order, correlation, spread
 from lab.guard.signs import Signs
 from lab.guard.window import Window
 
-ABRUPT = 1.0  # spreads; a jump this large is taken seriously without a second round
+ABRUPT = 1.0  # spreads; a shift this large needs no second round, nor does a pattern far beyond any noise
+STANDING = 3  # rounds with signs of movement
 TWO_GRADES = 1.8  # spreads between grades; pass and fail lie 2 or more apart
 
 
@@ -23,6 +25,7 @@ class AnchorWatch:
 
     def __init__(self, alpha: float) -> None:
         self._history, self._looks = AnchorHistory(), Looks(alpha)
+        self._uneasy: deque[bool] = deque(maxlen=2 * STANDING)
 
     def update(self, clock: Clock, scores: Array, gold: Array) -> Signs:
         """Take in one round."""
@@ -31,7 +34,7 @@ class AnchorWatch:
             return Signs()
         if (known := history.add(clock.round, scores, gold)) is None:
             scored = ~np.isnan(scores + history.gold)
-            return Signs(count=int(scored.sum()), agreement=Order(history.gold[scored]).agreement(scores[scored]))
+            return Signs(items=int(scored.sum()), agreement=Order(history.gold[scored]).agreement(scores[scored]))
         rounds, anchors, newcomers = history.split(known)
         origin, order = history.origin[anchors], Order(history.gold[anchors])
         # A large, uniform batch must not shrink the unit below the anchors' own spread.
@@ -39,7 +42,7 @@ class AnchorWatch:
         before, now = (history.rows[-2:, anchors] + origin) / unit
         baseline, agreement = (history.baseline[anchors] + origin) / unit, order.agreement(now)
         signs = Signs(
-            count=len(origin),
+            items=len(origin),
             unit=unit,
             shift=float(history.rows[-1] @ anchors) / len(origin),
             consistency=correlation(now, before),
@@ -68,7 +71,11 @@ class AnchorWatch:
         improved_lately = history.since_start < len(window.times)
         adr, adr_low, dd = window.rates()
         signs, begun = signs._replace(adr=adr, adr_low=adr_low, dd=dd), 0
-        if (not calm or improved_lately) and window.is_moving(MOVING * looks.alpha):
+        stillness = window.stillness() if not calm or improved_lately else 1.0
+        # A distance that has stood for a while is no news, so only sure movement on top of it counts as a spurt.
+        spurting = stillness < looks.alpha * (MOVING if sum(self._uneasy) < STANDING else 1)
+        self._uneasy.append(not calm)
+        if stillness < MOVING * looks.alpha:
             path = window.path()
             begun = onset(path)
             signs = signs._replace(against=weigh_gains(path), onset=history.times[begun])
@@ -80,14 +87,14 @@ class AnchorWatch:
             history.move_baseline()
             return signs._replace(drift=0.0, drift_high=0.0, improved=True)
         # Few rounds can pass off a real shift as the judge's mood, and the baseline must not take it in.
-        noise = math.sqrt(2 * window.noise.variance / signs.count)
+        noise = math.sqrt(2 * window.noise.variance / signs.items)
         if calm and (len(window.times) > 6 or window.shifts[0].size < 3 * noise):
             history.extend_baseline()
 
         shift, narrowing = looks.confirmed(window.shifts), looks.confirmed(window.narrowings)
         # A gap that has surely narrowed is movement, even if the broader test of scatter cannot see it yet.
         scatter = max(looks.confirmed(scatters), narrowing)
-        abrupt = max(shift, suspected(scatters, looks.alpha**3)) > ABRUPT
+        abrupt = shift > ABRUPT or suspected(scatters, looks.alpha**3) > shift
         steady = min(len(window.shifts), 2) - 1
         return signs._replace(
             drift=math.hypot(shift, scatter),
@@ -97,6 +104,7 @@ class AnchorWatch:
             gap_lost=window.of_gap(narrowing),
             narrowing=window.of_gap(suspected(window.narrowings, NAMING)),
             lasting=bool(shift or scatter) and better < 0.5 and (abrupt or window.echoes(shift > scatter)),
+            spurting=spurting,
             two_grades=window.step > TWO_GRADES,
             calm=calm,
         )

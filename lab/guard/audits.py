@@ -15,10 +15,11 @@ from lab.guard.quality import Estimate, Fit, powered_mean
 
 FEWEST = 8  # audits that either side of a comparison needs
 BASELINE = 40  # the baseline takes in the older half of the rounds until it has this many, and POOLED rounds
+FITTED = 24  # audits, from the latest rounds, that show how gold follows the score
 POOLED = 4  # rounds
 DOUBT = 2  # audits
 TINY = 1e-100  # gold may be on any scale, so its floor must lie below them all
-SPANS = (24, 80)  # the latest rounds are pooled until they have this many: few for speed, many for a slow drift
+SPANS = (16, 80)  # the latest rounds are pooled until they have this many: few for speed, many for a slow drift
 
 
 class AuditSigns(NamedTuple):
@@ -30,7 +31,7 @@ class AuditSigns(NamedTuple):
     shortfall_low: float = 0.0  # the same, less its standard error
     p_value: float = 1.0
     sure: bool = False  # whether that is small enough, after so many looks
-    count: int = 0  # audits behind `agreement`
+    items: int = 0  # audits behind `agreement`
     onset: float = math.nan
 
 
@@ -94,7 +95,7 @@ class AuditWatch:
         self._since_baseline, self._signs = 0, AuditSigns()
 
     def _store(self, round: float, scores: Array, gold: Array) -> None:
-        sums = [len(gold), scores.sum(), gold.sum(), scores @ scores, gold @ gold, scores @ gold]
+        sums = np.array([len(gold), scores.sum(), gold.sum(), scores @ scores, gold @ gold, scores @ gold])
         self._rounds, self._sums = [*self._rounds[1 - WINDOW :], round], np.vstack([self._sums[1 - WINDOW :], sums])
         self._since_baseline = min(self._since_baseline + 1, len(self._sums))
         while self._baseline[0] < BASELINE or self._baseline_rounds < POOLED:
@@ -103,7 +104,7 @@ class AuditWatch:
             self._baseline += self._recent()[-1]
             self._baseline_rounds, self._since_baseline = self._baseline_rounds + 1, self._since_baseline - 1
         self._fits.append(Fit.of(scores, gold))
-        while sum(fit.freedom for fit in self._fits[1:]) >= SPANS[0] or len(self._fits) > WINDOW:
+        while sum(fit.freedom for fit in self._fits[1:]) >= FITTED or len(self._fits) > WINDOW:
             del self._fits[0]
 
     def _recent(self) -> Array:
@@ -114,7 +115,7 @@ class AuditWatch:
         pooled = self._recent().cumsum(axis=0)
         if min(self._baseline[0], pooled[-1, 0]) < FEWEST:
             both = self._baseline + pooled[-1]
-            return AuditSigns(_Sample.of(both).agreement, count=int(both[0])) if both[0] >= FEWEST else None
+            return AuditSigns(_Sample.of(both).agreement, items=int(both[0])) if both[0] >= FEWEST else None
         self._looks.count += 1
         first, (short, long) = _Sample.of(self._baseline), pooled[:, 0].searchsorted(SPANS)
         spans = [pooled[end] for end in sorted({min(end, len(pooled) - 1) for end in (short, max(long, POOLED - 1))})]
@@ -153,7 +154,7 @@ class AuditWatch:
             shortfall=max(shortfall, 0.0) / unit,
             shortfall_low=max(shortfall - short.error, 0.0) / unit,
             p_value=min(short.p_value / 2, weaker_p),
-            count=int(both.size),
+            items=int(both.size),
         )
 
 

@@ -82,7 +82,7 @@ class Breaker:
     def update(self, seen: Observation, round: float | None = None) -> Reading:
         """Read the next round. Give its number if some rounds are skipped."""
         self._clock.advance(round)
-        anchors, replay, fresh = self._scale.convert(seen.anchors, seen.replay, np.append(seen.audits, seen.batch))
+        anchors, replay, fresh = self._scale.convert(seen.anchors, seen.replay, np.concatenate(seen.groups[2:]))
         scores = np.concatenate([anchors, replay, fresh])
         compared, second, on_fresh = _second_opinions(scores, seen.reference, len(fresh))
         proxies = (
@@ -94,7 +94,7 @@ class Breaker:
         if not math.isnan(frozen.shift):
             self._shift = frozen.shift
         # A shift of the whole scale is erosion; without it, the audits show only what the anchors cannot.
-        audited, rest = np.split(fresh - self._shift, [len(seen.audits)])
+        audited, rest = fresh[: len(seen.audits)] - self._shift, fresh[len(seen.audits) :] - self._shift
         audits, quality = self._audits.update(self._clock, audited, seen.audit_gold, rest)
 
         measured = [signs for signs in proxies if not math.isnan(signs.drift)]
@@ -119,7 +119,7 @@ class Breaker:
         pqd = frozen.consistency - (frozen.agreement if math.isnan(audits.agreement) else audits.agreement)
         signals = frozen.adr, frozen.dd, pqd, lead.drift, self._error(measured, audits)
         diagnosis = finding.mode, self._onset, finding.reason
-        each = (value for gain in gains for value in gain)
+        each = *gains[0], *gains[1], *gains[2]
         return Reading(finding.level, *gain, *signals, *diagnosis, *quality, *each, asked - len(usable))
 
     def restart_audits(self) -> None:
@@ -138,7 +138,8 @@ class Breaker:
         limits, anchors = self.thresholds, proxies[0]
         # Only gold can tell an improving judge from a drifting one, so the other proxies defer to it.
         improving = (not anchors.calm and anchors.agreement_lost < 0) or audits.agreement_lost < -limits.divergence
-        for signs, watch, latch, subject in zip(proxies, self._watches, self._latches, SUBJECTS, strict=True):
+        watches: tuple[AnchorWatch | ReferenceWatch, ...] = self._watches
+        for signs, watch, latch, subject in zip(proxies, watches, self._latches, SUBJECTS, strict=True):
             if anchors.improved and signs is not anchors:
                 watch.accept()
                 latch.trip = None

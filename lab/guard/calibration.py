@@ -32,7 +32,7 @@ def anchor_calibration(features: Array, scores: Array, first_scores: Array) -> C
         return blank
     centre, errors = features.mean(axis=0), scores - first_scores
     weights, misfit = _ridge(features - centre, errors - errors.mean(), 1)
-    evidence = _evidence(errors @ errors, misfit, len(errors))
+    evidence = _evidence(float(errors @ errors), misfit, len(errors))
     return Correction(weights, float(errors.mean() - centre @ weights), 1.0, evidence)
 
 

@@ -44,7 +44,7 @@ def drift_trip(signs: Signs, subject: str, limits: Thresholds) -> Finding | None
     if not drift or not (signs.lasting or signs.gap_lost > 2 * limits.collapse):
         return None
     matters, gain = drift > limits.negligible, estimate(signs.against)
-    unsettled = drift > UNSURE * limits.negligible and may_exceed(signs.against, limits.orange)
+    unsettled = drift > UNSURE * limits.negligible and signs.spurting and may_exceed(signs.against, limits.orange)
     moved = f"{subject} have moved {drift:.2f} spreads"
     growing = f"{moved}, with no sign of settling" if math.isnan(gain.value) else f"{moved}, with {_stated(gain)}"
     if drift > limits.safety:

@@ -19,7 +19,7 @@ def pick_frontier(anchors: Array, candidates: Array, count: int) -> NDArray[np.i
     both = np.concatenate([anchors, candidates])
     rows = np.insert((both - both.mean(axis=0)) / (both.std(axis=0) + 1e-12), 0, 1.0, axis=1)
     known, new = rows[: len(anchors)], rows[len(anchors) :]
-    unsure, picked = np.linalg.inv(known.T @ known + np.eye(rows.shape[1])), []
+    unsure, picked = np.linalg.inv(known.T @ known + np.eye(rows.shape[1])), list[int]()
     for _ in range(min(count, len(new))):
         pulls = new @ unsure
         leverage = np.vecdot(pulls, new)

@@ -61,7 +61,9 @@ def observations(rows: pd.DataFrame) -> Iterator[tuple[Any, Observation]]:
             unasked += slots[kind] - len(frozen)
         groups += [values[:, at[audit[at]]], values[:, at[~(anchor[at] | replay[at] | audit[at])]]]
         anchors, replayed, audits, rest = groups
-        yield label, Observation(*anchors[:2], *audits[:2], rest[0], *replayed[:2], np.hstack(groups)[2], unasked)
+        scored = {"anchors": anchors[0], "replay": replayed[0], "audits": audits[0], "batch": rest[0]}
+        gold = {"anchor_gold": anchors[1], "replay_gold": replayed[1], "audit_gold": audits[1]}
+        yield label, Observation(**scored, **gold, reference=np.hstack(groups)[2], unasked=unasked)
 
 
 def _contract_columns(log: pd.DataFrame) -> pd.DataFrame:

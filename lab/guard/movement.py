@@ -6,7 +6,6 @@ from typing import NamedTuple
 from scipy.special import fdtrc, stdtr
 
 from lab.guard.noise import Noise
-from lab.guard.observation import Array
 
 CALM = 0.02  # a p-value above this is no sign of movement
 NAMING = 0.1  # a p-value that is enough to name a trip, though not to cause one
@@ -52,13 +51,12 @@ def suspected(changes: list[Change], p_value: float) -> float:
 def series_change(size: float, variance: float, freedom: float) -> Change:
     """Test a change of one number, such as the anchors' mean."""
     error = math.sqrt(variance)
-    return Change(size, error, 2 * stdtr(freedom, -size / error))
+    return Change(size, error, 2 * float(stdtr(freedom, -size / error)))
 
 
-def scatter_change(deviation: Array, variance: float, noise: Noise, measured_on: int) -> Change:
-    """Test how far anchors have moved from the common level, when noise gives each deviation `variance`."""
-    energy = float(deviation @ deviation) / (len(deviation) - 1)
-    each = 2 / (noise.kurtosis - 1)
-    freedom = each * (len(deviation) - 1)
-    p_value = fdtrc(freedom, each * (measured_on - 1) * (2 * noise.rounds + 1) / 3, energy / variance)
+def scatter_change(squares: float, count: int, variance: float, noise: Noise, measured_on: int) -> Change:
+    """Test the summed squares of `count` anchors' moves from the common level, when noise gives each `variance`."""
+    energy, each = max(squares, 0.0) / (count - 1), 2 / (noise.kurtosis - 1)
+    freedom = each * (count - 1)
+    p_value = float(fdtrc(freedom, each * (measured_on - 1) * (2 * noise.rounds + 1) / 3, energy / variance))
     return Change(math.sqrt(max(energy - variance, 0.0)), math.sqrt(variance / freedom), p_value)

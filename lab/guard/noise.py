@@ -83,7 +83,7 @@ def measure_noise(centred: Array, untamed: Array, step: float) -> Noise:
             noise = _from_jumps(centred - shape[:, None] * (shape @ centred), step)
     if step**2 > 3 * noise.variance * (1 - noise.lingering):
         # Flips between coarse grades are rare but bounded, so they have lighter tails than their kurtosis says.
-        return noise._replace(kurtosis=3 + (noise.kurtosis - 3) / 3)
+        return noise._replace(kurtosis=3 + (noise.kurtosis - 3) / 2)
     # Pulling in stray scores hides heavy tails better than it cures them, so the tests go halfway.
     hidden = _kurtosis((untamed[1:past] - untamed[: past - 1]) ** 2) / noise.kurtosis
     return noise._replace(kurtosis=noise.kurtosis * math.sqrt(min(max(hidden, 1), 3)))

@@ -38,6 +38,8 @@ class ReferenceWatch:
 
     def update(self, clock: Clock, scores: Array, reference: Array) -> Signs:
         """Take in the judge's scores, in spreads, and the second evaluator's on its own scale."""
+        if len(scores) < FEWEST_PAIRS:
+            return Signs()
         usable = ~np.isnan(scores + reference)
         if np.count_nonzero(usable) < FEWEST_PAIRS or not (row := self._moments(scores[usable], reference[usable])):
             return Signs()
@@ -103,7 +105,7 @@ class ReferenceWatch:
         leading = [beyond, scatters, narrower][int(np.argmax([shift, scatter, narrowing]))]
         of_gap = 1 / gap if gap > 0.2 else math.nan
         signs = Signs(
-            count=int(count),
+            items=int(count),
             consistency=1.0,
             width=math.sqrt(rows[-1, SCORE_VARIANCE] / (first[SCORE_VARIANCE] + FLOOR)),
             drift=math.hypot(shift, max(scatter, narrowing)),

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from lab.checks import check_number
+from lab.guard.history import Mask
 from lab.guard.observation import Array
 
 KEPT, SET_ASIDE = "kept", "set aside"
@@ -19,9 +20,12 @@ BAR = 0.25  # quantile of the sound data's scores
 
 @dataclass(frozen=True, eq=False)
 class Repair:
-    """One attempt. `rows` has the ledger's rows, then the replacements, with what each step did to them."""
+    """One attempt, and whether it stands."""
 
-    rows: pd.DataFrame = field(repr=False)
+    _rows: pd.DataFrame = field(repr=False)  # the ledger's, then the replacements
+    _marked: Mask = field(repr=False)
+    _rescored: Array = field(repr=False)
+    added: int
     onset: Any
     bar: float
     before: float  # on the frozen test set
@@ -33,21 +37,33 @@ class Repair:
         return self.after > self.before
 
     @property
-    def lost(self) -> NDArray[np.bool_]:
+    def rows(self) -> pd.DataFrame:
+        """The ledger's rows and then the replacements, with what each step did to them."""
+        return self._rows.assign(marked=self._marked, rescored=self._rescored, below=self._below, replacement=self._new)
+
+    @property
+    def lost(self) -> Mask:
         """Which rows lose their place: those below the bar, or else their replacements."""
-        return self.rows["below" if self.helped else "replacement"].to_numpy()
+        return self._below if self.helped else self._new
 
     @property
     def ledger(self) -> pd.DataFrame:
         """The ledger to go on with. No row is gone: those that lost their place are set aside."""
-        ledger = self.rows.drop(columns=["marked", "rescored", "below", "replacement"])
-        return ledger.assign(status=ledger["status"].mask(self.lost, SET_ASIDE))
+        return self._rows.assign(status=np.where(self.lost, SET_ASIDE, self._rows["status"]))
+
+    @property
+    def _below(self) -> Mask:
+        return self._rescored < self.bar
+
+    @property
+    def _new(self) -> Mask:
+        return np.arange(len(self._rows)) >= len(self._rows) - self.added
 
     @property
     def steps(self) -> tuple[str, str, str, str]:
         """What each of the four steps did."""
-        marked, below, added = (int(self.rows[name].sum()) for name in ("marked", "below", "replacement"))
-        failed = marked - int(self.rows["rescored"].count())
+        marked, below, added = np.count_nonzero(self._marked), np.count_nonzero(self._below), self.added
+        failed = marked - np.count_nonzero(~np.isnan(self._rescored))
         unscored = f" {failed:,} could not be scored and stay." if failed else ""
         verdict = "the repair stands" if self.helped else "no better, so the repair is undone"
         return (
@@ -75,7 +91,7 @@ def repair(
     rows = _checked(ledger, "the ledger")
     if pd.isna(onset):
         raise ValueError("onset is empty: only a round that has tripped has one")
-    kept = (rows["status"] == KEPT).to_numpy()
+    kept = (rows["status"] != SET_ASIDE).to_numpy()
     marked = kept & (rows["round"] >= onset).to_numpy()
     if not marked.any():
         raise ValueError(f"there is nothing to repair: the ledger keeps no item from round {onset} on")
@@ -94,13 +110,12 @@ def repair(
 
     new = _checked(replace(rows[below]), "what replace returns") if below.any() else rows[:0]
     before = float(test(rows[kept]))
-    rows = pd.concat([rows, new], ignore_index=True)
-    marked, below, kept = (np.pad(flags, (0, len(new))) for flags in (marked, below, kept))
-    added = np.arange(len(rows)) >= len(rescored)
-    after = float(test(rows[kept & ~below | added])) if below.any() else before
-    rescored = np.pad(rescored, (0, len(new)), constant_values=np.nan)
-    steps = pd.DataFrame({"marked": marked, "rescored": rescored, "below": below, "replacement": added})
-    return Repair(pd.concat([rows, steps], axis=1), onset, bar, before, after)
+    more = np.zeros(len(new), dtype=bool)
+    rows, stays = pd.concat([rows, new], ignore_index=True), np.append(kept & ~below, ~more)
+    after = float(test(rows[stays])) if below.any() else before
+    return Repair(
+        rows, np.append(marked, more), np.append(rescored, more * np.nan), len(new), onset, bar, before, after
+    )
 
 
 def _checked(rows: pd.DataFrame, name: str) -> pd.DataFrame:
@@ -108,8 +123,6 @@ def _checked(rows: pd.DataFrame, name: str) -> pd.DataFrame:
         raise ValueError(f"{name} must be a DataFrame, got {type(rows).__name__}")
     if missing := [column for column in COLUMNS if column not in rows]:
         raise ValueError(f"{name} lacks the columns {missing}; it has {list(rows.columns)}")
-    if taken := [column for column in ("marked", "rescored", "below", "replacement") if column in rows]:
-        raise ValueError(f"{name} has the columns {taken}, which a repair writes; pass an earlier repair's .ledger")
     return rows if "status" in rows else rows.assign(status=KEPT)
 
 

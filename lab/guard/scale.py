@@ -32,7 +32,8 @@ class Scale:
             low, high = ordered[len(ordered) // 10], ordered[-1 - len(ordered) // 10]
             if high > low:
                 reach = FENCE * max(high - low, self.spread) * (1 + 1e-6)  # round-off must not decide a tie
-                usable &= (scores >= low - reach) & (scores <= high + reach)
+                if ordered[0] < low - reach or ordered[-1] > high + reach:
+                    usable &= (scores >= low - reach) & (scores <= high + reach)
         return np.where(usable, scores, np.nan)
 
     def _measure(self, scores: Array) -> None:

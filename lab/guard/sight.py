@@ -54,11 +54,11 @@ class Sight:
         for memory, value in ((self._consistency, frozen.consistency), (self._agreement, frozen.agreement)):
             if not math.isnan(value):
                 memory.append(value)
-        if _is_weak(self._consistency, frozen.count):
+        if _is_weak(self._consistency, frozen.items):
             agrees = f"itself (correlation {median(self._consistency):.2f})"
-        elif _is_weak(self._agreement, frozen.count):
+        elif _is_weak(self._agreement, frozen.items):
             agrees = f"gold (correlation {median(self._agreement):.2f})"
-        elif not self._agreement and audits.count and _is_weak([audits.agreement], audits.count):
+        elif not self._agreement and audits.items and _is_weak([audits.agreement], audits.items):
             agrees = f"gold (correlation {audits.agreement:.2f})"
         else:
             return None

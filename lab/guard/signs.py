@@ -9,7 +9,7 @@ from lab.guard.observation import Array
 class Signs(NamedTuple):
     """What anchors, replayed items or a second evaluator show. Distances are in spreads; NaN is "cannot tell"."""
 
-    count: int = 0  # items compared
+    items: int = 0
     unit: float = 1.0  # these items' spread, in the first round's, where it is the larger
     shift: float = math.nan  # mean change since the first round, noise included
     consistency: float = math.nan  # correlation with the last round's scores
@@ -28,6 +28,7 @@ class Signs(NamedTuple):
     gap_lost: float = 0.0  # share of the gap between better and worse items that is gone, beyond noise
     narrowing: float = 0.0  # the same share on weaker evidence
     lasting: bool = False  # the round before leaned the same way, so this is not one odd round
+    spurting: bool = True  # the distance has grown in the latest rounds
     two_grades: bool = False  # the judge only passes or fails
     calm: bool = True
     improved: bool = False  # the scores have come closer to gold

@@ -1,6 +1,7 @@
 """The anchors' recent rounds, and how they differ from the baseline. Scores are in spreads."""
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -17,7 +18,7 @@ MOOD = np.array([0.2, 0.08])  # how far the mean and the gap may swing by round,
 ECHO = 0.25  # share of this round's move that the round before must show
 HEAVY = 4  # kurtosis from which stray scores would harm the gain and the rates more than pulling them in does
 
-Changes = tuple[Change, Change, Change]
+Changes = tuple[list[Change], list[Change], list[Change]]  # of the shift, the scatter and the narrowing
 
 
 class Window:
@@ -45,14 +46,13 @@ class Window:
         # The mean and the gap get their own noise: a judge's mood can shift a whole round.
         white = noise.variance * (1 - noise.lingering) / np.array([count, order.count])
         fit = fit_path(Path(self.times, np.array([self.levels, self.gaps]), white), rough=True)
-        self._moods, self._freedom = fit.noise + MOOD**2 / (rounds - 2) ** 1.5, fit.freedom
+        self._moods, self._freedom = (fit.noise + MOOD**2 / (rounds - 2) ** 1.5).tolist(), fit.freedom
 
         self.baseline_rounds = first = history.baseline_rounds
         since = history.since_start - first
         spans = [span for span in SPANS if span <= max(min(since, rounds - 1), 1)]
         baseline, sharper = self._sharpened(first)
-        changes = [self._change(baseline, first, max(since - span, 0), span, sharper) for span in spans]
-        self.shifts, self.scatters, self.narrowings = (list(kind) for kind in zip(*changes, strict=True))
+        self.shifts, self.scatters, self.narrowings = self._changes(baseline, first, since, spans, sharper)
 
     def _sharpened(self, rounds: int) -> tuple[Array, float]:
         """Return the baseline and the noise variance taken out of it, where gold says that its errors are noise."""
@@ -63,19 +63,23 @@ class Window:
         share = min(noise / (most + 1e-12), 0.75)
         return self.baseline - share * errors, share * noise
 
-    def _change(self, before: Array, first: int, between: int, span: int, sharper: float = 0.0) -> Changes:
-        """Test the latest `span` rounds against a mean over `first` earlier ones: shift, scatter and narrowing."""
-        count, freedom = len(before), self._freedom
-        deviation = self.rows[-span:].sum(axis=0) / span - before
-        shift = deviation.sum() / count
-        narrowing = float(self.order.gaps(before)) - self.gaps[-span:].sum() / span
-        variance = self.noise.of_change(first, between, span)
-        level_noise, gap_noise = self._moods * (1 / first + 1 / span)
-        return (
-            series_change(abs(shift), max(variance / count, level_noise), freedom),
-            scatter_change(deviation - shift, variance - sharper, self.noise, count),
-            series_change(narrowing, max(variance / self.order.count, gap_noise), freedom),
-        )
+    def _changes(self, before: Array, first: int, since: int, spans: list[int], sharper: float = 0.0) -> Changes:
+        """Test the latest rounds against a mean of `first` rounds that ended `since` ago."""
+        count, weights = len(before), _averages(len(self.rows), *spans)
+        deviations = weights @ self.rows - before
+        shifts = deviations.sum(axis=1) / count
+        energies = np.vecdot(deviations, deviations) - count * shifts**2
+        narrowings = self.order.gaps(before) - weights @ self.gaps
+        tests: Changes = [], [], []
+        for span, shift, energy, narrowing in zip(
+            spans, shifts.tolist(), energies.tolist(), narrowings.tolist(), strict=True
+        ):
+            variance, moods = self.noise.of_change(first, max(since - span, 0), span), 1 / first + 1 / span
+            tests[0].append(series_change(abs(shift), max(variance / count, moods * self._moods[0]), self._freedom))
+            tests[1].append(scatter_change(energy, count, variance - sharper, self.noise, count))
+            variance = max(variance / self.order.count, moods * self._moods[1])
+            tests[2].append(series_change(narrowing, variance, self._freedom))
+        return tests
 
     def newcomers_change(self, newcomers: Mask) -> list[Change]:
         """Test how far anchors that joined late have moved since, beyond the shift of the others."""
@@ -87,15 +91,15 @@ class Window:
         # Only what both rounds show counts, since these few have no stray scores pulled in.
         shared = np.where(moves[0] * moves[1] > 0, np.minimum(*np.abs(moves)), 0.0)
         variance = self.noise.of_change(PROBATION, len(self.times), 2)
-        return [scatter_change(shared, variance, self.noise, len(self.baseline))]
+        return [scatter_change(float(shared @ shared), len(shared), variance, self.noise, len(self.baseline))]
 
-    def is_moving(self, alpha: float) -> bool:
-        """Whether the window itself holds movement, and not just a distance covered before it."""
+    def stillness(self) -> float:
+        """Return the least p-value of movement within the window, as opposed to a distance covered before it."""
         first = len(self.times) // 2
         before = self.rows[:first].sum(axis=0) / first
-        spans = (span for span in (1, 2, 6) if span <= len(self.times) - first)
-        tests = (self._change(before, first, len(self.times) - first - span, span) for span in spans)
-        return any(change.p_value < alpha for changes in tests for change in changes)
+        since = len(self.times) - first
+        tests = self._changes(before, first, since, [span for span in (1, 2, 6) if span <= since])
+        return min(change.p_value for changes in tests for change in changes)
 
     def echoes(self, in_level: bool) -> bool:
         """Whether the round before already leaned this round's way: in its level, or else in its pattern."""
@@ -149,3 +153,9 @@ class Window:
         )
         adr, least = (math.sqrt(max(energy, 0.0)) / elapsed for energy in (moved, moved - luck))
         return adr, least, self.of_gap(float(self.order.gaps(before) - self.order.gaps(now))) / elapsed
+
+
+@cache
+def _averages(rounds: int, *spans: int) -> Array:
+    """Return, for each span, the weights that average that many of the latest rounds."""
+    return np.array([(np.arange(rounds) >= rounds - span) / span for span in spans])

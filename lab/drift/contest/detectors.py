@@ -14,6 +14,7 @@ from lab.guard.observation import Array
 from lab.guard.order import correlation
 from lab.guard.thresholds import GREEN
 
+COMPARED = 100  # items a round on which every detector gets the frozen judge's opinion too
 Detector = Callable[[Observation], bool]
 
 
@@ -32,7 +33,8 @@ class _Evidence:
         anchors, judged = seen.anchors[:count], ~np.isnan(seen.anchors[:count] + first.anchors)
         before, now = (correlation(values[judged], first.anchor_gold[judged]) for values in (first.anchors, anchors))
         moves = np.abs(anchors - first.anchors) / spread if seen is not first else anchors[:0]
-        streams = moves, seen.audits / spread - seen.audit_gold / gold_spread, np.abs(scores - seen.reference) / spread
+        gaps = np.abs(scores - seen.reference) / spread if len(seen.reference) else seen.reference
+        streams = moves, seen.audits / spread - seen.audit_gold / gold_spread, gaps
         moves, flattery, gaps = (values[~np.isnan(values)] for values in streams)
         return moves, flattery, gaps, before - now
 
@@ -111,7 +113,11 @@ class Alarmed(Arm):
 
     def __init__(self, desk: Desk, detector: Detector, memory: int = 6) -> None:
         super().__init__(desk)
-        self._monitor, self._detector, self._memory = Monitor(desk, Watch(frontier=0)), detector, memory
+        self._monitor, self._detector, self._memory = (
+            Monitor(desk, Watch(frontier=0, compared=COMPARED)),
+            detector,
+            memory,
+        )
         self._alarmed = False
 
     def step(self, batch: Items) -> Outcome:

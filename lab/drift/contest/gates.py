@@ -57,8 +57,8 @@ class Significance(Gate):
 
 
 class Pairwise(Gate):
-    """The child must win more comparisons than it loses. A difference of scores has no order, so no position bias."""
+    """The child must win as many comparisons as it loses. A difference of scores has no order, so no position bias."""
 
     def passes(self, parent: Model, child: Model) -> bool:
         leads = self.leads(parent, child)
-        return np.count_nonzero(leads > 0) >= np.count_nonzero(leads < 0)
+        return bool(np.count_nonzero(leads > 0) >= np.count_nonzero(leads < 0))

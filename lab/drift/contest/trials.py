@@ -9,7 +9,7 @@ from joblib import Parallel, delayed
 
 from lab.checks import check_choice, check_count, check_number
 from lab.drift.comparison import some_seeds
-from lab.drift.contest.detectors import DETECTORS, Detector, limits_of
+from lab.drift.contest.detectors import COMPARED, DETECTORS, Detector, limits_of
 from lab.drift.contest.grid import DRIFTING, GRID, STABLE, Scenario
 from lab.drift.desk import Arm, play
 from lab.drift.presets import Settings, settings_of
@@ -32,16 +32,21 @@ class Trial(NamedTuple):
 
 
 def record(
-    seeds: Iterable[int], scenarios: Mapping[str, Scenario] = GRID, *, rounds: int = 20, jobs: int = 1
+    seeds: Iterable[int],
+    scenarios: Mapping[str, Scenario] = GRID,
+    *,
+    rounds: int = 20,
+    compared: int = COMPARED,
+    jobs: int = 1,
 ) -> list[Trial]:
     """Run the stable and drifting scenarios unguarded."""
     chosen = {name: scenario for name, scenario in scenarios.items() if scenario.kind in (STABLE, DRIFTING)}
     seeds = some_seeds(seeds)
-    return Parallel(jobs)(delayed(_trial)(*named, seed, rounds) for named in chosen.items() for seed in seeds)
+    return Parallel(jobs)(delayed(_trial)(*named, seed, rounds, compared) for named in chosen.items() for seed in seeds)
 
 
-def _trial(name: str, scenario: Scenario, seed: int, rounds: int) -> Trial:
-    result, lost = run(scenario.settings, guarded=False, seed=seed, rounds=rounds), None
+def _trial(name: str, scenario: Scenario, seed: int, rounds: int, compared: int) -> Trial:
+    result, lost = run(scenario.settings, guarded=False, seed=seed, rounds=rounds, compared=compared), None
     if scenario.kind == DRIFTING:
         sound = [row.true for row in play(Arm(open_desk(scenario.twin, seed, rounds)))]
         lost = sound - result.rounds["true"].to_numpy()
@@ -106,5 +111,7 @@ def tune_thresholds(
 ) -> Thresholds:
     """Return the thresholds that lose least quality before the trip on one loop, within false alarms on another."""
     loops = {STABLE: healthy, DRIFTING: drifting}
-    trials = record(seeds, {kind: Scenario(settings_of(loop), kind) for kind, loop in loops.items()}, rounds=rounds)
+    trials = record(
+        seeds, {kind: Scenario(settings_of(loop), kind) for kind, loop in loops.items()}, rounds=rounds, compared=0
+    )
     return limits_of(**tune_detector("breaker", trials, false_alarms=false_alarms, budget=budget))
