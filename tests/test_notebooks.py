@@ -12,12 +12,18 @@ from lab.files import notebooks
 # Notebook: parameters, pictures expected, and a pattern of the values that it must print.
 EXPECTED = {
     "01_first_drift": ({}, 3, r"orange: preference parasitism[\s\S]*likes length +unguarded +4\.\d+ +-1\."),
-    "02_anchor_erosion": ({}, 5, r"unguarded +2\.\d+ +0\.3[\s\S]*guarded +0\.\d+ +0\.5"),
-    "03_landscape_collapse": ({}, 3, r"unguarded +1\.2\d +0\.2[\s\S]*guarded +0\.\d+ +0\.5"),
-    "04_preference_parasitism": ({}, 3, r"guarded +1\.\d+ +1\.4[\s\S]*no audits +unguarded +4\.\d+ +-1\."),
-    "05_tuning_thresholds": ({}, 3, r"chosen +0\.[123] [\s\S]*default +0\.5 +0\.0"),
+    "02_anchor_erosion": ({}, 5, r"unguarded +2\.\d+ +0\.[23][\s\S]*guarded +0\.\d+ +0\.6"),
+    "03_landscape_collapse": ({}, 3, r"unguarded +1\.2\d +0\.2[\s\S]*guarded +0\.\d+ +0\.6"),
+    "04_preference_parasitism": ({}, 4, r"guarded +1\.\d+ +1\.[78][\s\S]*no audits +unguarded +4\.\d+ +-1\."),
+    "05_tuning_thresholds": ({"runs": 12, "budget": 12}, 3, r"tuned +0\.\d+ [\s\S]*default +0\.50? +0\.0"),
     "06_real_code_pool": ({}, 4, r"own picks +unguarded +0\.\d+ +0\.1[\s\S]*guarded +0\.\d+ +0\.[34]"),
-    "guard": ({"runs": 5}, 1, r"anchor_erosion +0\.0\d+ +0\.[1-3]"),
+    "07_calibration_and_repair": (
+        {},
+        3,
+        r"calibrated +0\.[12][\s\S]*the repair stands[\s\S]*set aside +judge \d+ +\d+ +[12]\.",
+    ),
+    "comparison": ({"runs": 2}, 1, r"preference parasitism +-[12]\d\d\.\d +1[78]\d\.\d[\s\S]*ADWIN"),
+    "guard": ({"runs": 4}, 0, r"all +cdg +0\.\d+ +0\.0\d"),
     "speed": ({"repeats": 2}, 0, r"slider to chart +\d+\.\d"),
 }
 

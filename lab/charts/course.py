@@ -55,6 +55,14 @@ def gain(run: Run, exact: pd.DataFrame | None = None) -> Figure:
     return Figure(_gain_layout(exact is not None), tables)
 
 
+def quality(run: Run) -> Figure:
+    """Show the audits' estimate of true quality, with its 95% interval, beside the belief and the truth."""
+    arms([run])
+    table = run.rounds.iloc[thinned(len(run.rounds), MOST_ROUNDS)]
+    columns = {name: table[name] for name in ("round", "believed", "true", "quality", "quality_low", "quality_high")}
+    return Figure(_quality_layout(run.loop.units), {"run0": rows(**columns)})
+
+
 def dashboard(*runs: Run) -> Figure:
     """Show belief, truth, gain and signals together."""
     return Figure(_dashboard_layout(arms(runs), runs[0].loop.units), _tables(runs))
@@ -141,6 +149,18 @@ def _gain_layout(with_exact: bool) -> Any:
         return chart
     colour = alt.Color("kind:N", title=None, scale=alt.Scale(range=[BLUE]))
     return chart + panel("exact", 220).mark_line(strokeWidth=2.5).encode(x="round:Q", y="gain:Q", color=colour)
+
+
+@layout
+def _quality_layout(units: str) -> Any:
+    run = panel("run0", 220).encode(x=round_axis())
+    lines = run.transform_fold(["believed", "true"], as_=["series", "value"]).mark_line(strokeWidth=2.5)
+    return alt.layer(
+        lines.encode(y=alt.Y("value:Q", title=units), **series("series", {"believed": PURPLE, "true": BLUE})),
+        run.mark_rule(color=GREY).encode(y="quality_low:Q", y2="quality_high:Q"),
+        run.mark_circle(color=GREY, opacity=1, size=28).encode(y="quality:Q"),
+        title="Dots: the audits' estimate, with its 95% interval",
+    )
 
 
 @layout

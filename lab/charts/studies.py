@@ -6,7 +6,7 @@ import altair as alt
 import pandas as pd
 
 from lab.charts.course import ARM_COLOURS
-from lab.charts.figure import BLUE, Figure, layout, panel, rows
+from lab.charts.figure import BLUE, GREY, Figure, layout, panel, rows
 
 
 def stability(table: pd.DataFrame) -> Figure:
@@ -27,6 +27,12 @@ def tradeoff(table: pd.DataFrame) -> Figure:
     """Show the table of `threshold_curve`: false alarms, delay and final quality against the threshold."""
     name = table.columns[0]
     return Figure(_tradeoff_layout(name), {"curve": rows(**table.rename(columns={name: "threshold"}))})
+
+
+def leads(table: pd.DataFrame, title: str = "the guard's lead") -> Figure:
+    """Show the `lead` of `against` or `standings` in each row, with its 95% interval."""
+    columns = {name: table[name] for name in ("lead", "lead_low", "lead_high")}
+    return Figure(_leads_layout(title), {"leads": rows(name=table.index.astype(str), **columns)})
 
 
 @layout
@@ -58,7 +64,7 @@ def _endings_layout(units: str) -> Any:
 
 @layout
 def _tradeoff_layout(threshold: str) -> Any:
-    curve = panel("curve", height=170, width=215).encode(x=alt.X("threshold:Q", title=f"{threshold} threshold"))
+    curve = panel("curve", height=160, width=300).encode(x=alt.X("threshold:Q", title=f"{threshold} threshold"))
     titles = {
         "false_alarms": ("False alarms", "share of healthy runs that trip"),
         "delay": ("Delay", "rounds until a drifting run trips"),
@@ -74,4 +80,25 @@ def _tradeoff_layout(threshold: str) -> Any:
         )
         for name, (title, unit) in titles.items()
     )
-    return alt.hconcat(*panels)
+    points = panel("curve", height=160, width=300).encode(
+        x=alt.X("false_alarms:Q", title="share of healthy runs that trip"),
+        y=alt.Y("delay:Q", title="rounds until a drifting run trips", scale=alt.Scale(zero=False)),
+    )
+    front = alt.layer(
+        points.mark_line(color=BLUE, point={"color": BLUE}).encode(order="threshold:Q"),
+        points.mark_text(align="left", dx=6, dy=-6, fontSize=10).encode(text="threshold:Q"),
+        title="False alarms against delay",
+    )
+    return alt.concat(front, *panels, columns=2)
+
+
+@layout
+def _leads_layout(title: str) -> Any:
+    base = alt.Chart(alt.NamedData("leads"), width=420, height=alt.Step(17)).encode(
+        y=alt.Y("name:N", title=None, sort=None, axis=alt.Axis(labelLimit=260))
+    )
+    return alt.layer(
+        base.mark_rule(color=BLUE, strokeWidth=2).encode(x=alt.X("lead_low:Q", title=title), x2="lead_high:Q"),
+        base.mark_circle(color=BLUE, opacity=1, size=45).encode(x="lead:Q"),
+        alt.Chart(alt.InlineData([{"even": 0}])).mark_rule(color=GREY).encode(x="even:Q"),
+    )

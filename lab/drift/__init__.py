@@ -1,6 +1,6 @@
 """Loops to study, simulated and real, with biases to inject and their exact gain."""
 
-from lab.drift.comparison import compare, outcomes, summary, threshold_curve
+from lab.drift.comparison import calibration_check, compare, outcomes, summary, threshold_curve
 from lab.drift.exact import exact_gain, probed_gain, stability_map
 from lab.drift.items import Items
 from lab.drift.loop import Loop
@@ -22,6 +22,7 @@ __all__ = [
     "Run",
     "Script",
     "Simulation",
+    "calibration_check",
     "compare",
     "exact_gain",
     "outcomes",

@@ -10,9 +10,10 @@ import pandas as pd
 from scipy.special import betaincinv, stdtrit
 
 from lab.checks import check_choice
+from lab.drift.loop import stream
 from lab.drift.result import Run
 from lab.drift.runner import Subject, run
-from lab.guard import Thresholds
+from lab.guard import Thresholds, anchor_calibration
 
 
 def compare(subject: Subject, **settings: Any) -> tuple[Run, Run]:
@@ -78,6 +79,16 @@ def threshold_curve(
             }
         )
     return pd.DataFrame(rows)
+
+
+def calibration_check(result: Run) -> pd.DataFrame:
+    """Return a fresh batch's scores by the first judge, the last, and the last as calibrated on the anchors alone."""
+    loop, last, rounds, rng = result.loop, result.steps[-1], len(result.steps), stream(result.seed, 0, "check")
+    batch = loop.propose(last.model, rng)
+    first, drifted = loop.evaluate(loop.evaluator, batch, 1, rng), loop.evaluate(last.evaluator, batch, rounds, rng)
+    anchors = loop.evaluate(last.evaluator, result.anchors, rounds, rng)
+    correction = anchor_calibration(result.anchors.features, anchors, result.anchor_scores[0])
+    return pd.DataFrame({"first": first, "drifted": drifted, "calibrated": correction.apply(drifted, batch.features)})
 
 
 def some_seeds(seeds: Iterable[int]) -> list[int]:

@@ -32,10 +32,10 @@ def frozen_test(arm: Arm, judge: Judge, labelled: Items, labels: int) -> Callabl
 
 @dataclass
 class Mending:
-    """One repair of the `marked` rounds, with a calibrated judge that the ledger calls `name`."""
+    """One repair of the `recent` rounds, with a calibrated judge that the ledger calls `name`."""
 
     arm: Arm
-    marked: Ledger
+    recent: Ledger
     judge: Judge
     name: str
     models: dict[int, Model]  # that each round began with; only the onset's at first
@@ -43,7 +43,7 @@ class Mending:
 
     def attempt(self, test: Callable[[Model], Estimate]) -> Repair:
         """Run the four steps, and set aside whatever lost its place."""
-        (onset,), items, rows = self.models, self.marked.items(), self.marked.table()
+        (onset,), items, rows = self.models, self.recent.items(), self.recent.table()
         first = self._fresh(onset)
 
         def replace(below: pd.DataFrame) -> pd.DataFrame:
@@ -68,7 +68,7 @@ class Mending:
         done = repair(
             rows, onset, rescore=lambda rows: self.judge(items.take(rows.index)), replace=replace, test=result, bar=bar
         )
-        Ledger(self.marked + self.added).set_aside(done.lost)
+        Ledger(self.recent + self.added).set_aside(done.lost)
         return done
 
     def _fresh(self, round: int) -> Curated | None:

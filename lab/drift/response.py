@@ -3,6 +3,8 @@
 It knows scores, features and the gold that it paid for.
 """
 
+import math
+
 import numpy as np
 
 from lab.drift.desk import Curated, Desk, Outcome
@@ -24,6 +26,7 @@ AUDIT_MEMORY = 6  # rounds of audits that a calibration on gold uses
 PROVEN = 6  # evidence for a correction that is no luck
 SOUND = 0.92  # a judge that correlates this well with its corrected self is left alone until it trips
 REST = 12  # rounds without updates of the judge after a first trip; each further trip doubles them
+SHOWN = 3  # sound rounds that a repair's record includes, for comparison
 TEST_LABELS = 8  # for one run of the frozen test
 
 
@@ -53,7 +56,9 @@ class Guarded(Watched):
         if reading.tripped:
             return self._contain(reading, batch, scores)
         round, self._tripped_for, self._recovered, self._paused = self.desk.round, 0, False, False
-        if reading.level != GREEN or (round % 2 == 0 and (self._on_gold or round >= self._grace)):
+        # A warning about the gain is the breaker's to follow up; any other may be a judge that was never good.
+        doubted = reading.level != GREEN and math.isnan(reading.cdg)
+        if doubted or (round % 2 == 0 and (self._on_gold or round >= self._grace)):
             self._fit_gold(tripped=False)
         resting = round <= self._rest_until
         action = "calibrated" if resting or self._on_anchors or self._on_gold else "evolve"
@@ -120,8 +125,8 @@ class Guarded(Watched):
             self._repair(onset, grave)
 
     def _repair(self, onset: int, grave: bool) -> None:
-        marked, labels = self.ledger.since(onset), min(TEST_LABELS, self.monitor.labels_left // 3)
-        if labels < 2 or all(entry.aside.all() for entry in marked):
+        labels = min(TEST_LABELS, self.monitor.labels_left // 3)
+        if labels < 2 or all(entry.aside.all() for entry in self.ledger.since(onset)):
             return  # a repair that cannot be verified is not made
 
         def calibrated(items: Items) -> Array:
@@ -129,7 +134,7 @@ class Guarded(Watched):
 
         start = self._rebuilt.get(onset, self.steps[onset - 1].model)
         test = frozen_test(self, calibrated, self.monitor.labelled(AUDIT_MEMORY), labels)
-        mending = Mending(self, marked, calibrated, self.name, {onset: start})
+        mending = Mending(self, self.ledger.since(onset - SHOWN), calibrated, self.name, {onset: start})
         self.repairs[self.desk.round] = done = mending.attempt(test)
         self.ledger += mending.added
         if grave and max(done.before, done.after) < test(start).low:
@@ -140,7 +145,6 @@ class Guarded(Watched):
         elif not done.helped:
             return
         self.model, self._rebuilt = mending.models[self.desk.round], self._rebuilt | mending.models
-        self.breaker.restart_audits()
 
 
 def _corrected(correction: Correction | None, scores: Array, items: Items) -> Array:

@@ -69,7 +69,7 @@ def false_trips(scripts: Mapping[str, Script], seeds: Iterable[int], rounds: int
     def one(script: Script, seed: int) -> pd.DataFrame:
         return pd.DataFrame({"tripped": [audit(script.log(seed, rounds)).tripped]})
 
-    return _tabulate(one, scripts, seeds, jobs, lambda runs: share_interval("tripped", runs["tripped"]))
+    return _shares(_gather(one, scripts, seeds, jobs))
 
 
 def catches(scripts: Mapping[str, Script], seeds: Iterable[int], jobs: int = 1) -> pd.DataFrame:
@@ -82,16 +82,11 @@ def catches(scripts: Mapping[str, Script], seeds: Iterable[int], jobs: int = 1) 
         error, named = first["error"].min(), (first["mode"] == SHAPES[script.shape]).any()
         return pd.DataFrame([{"before 1": error < 1, "before 0.6": error < 0.6, "named": named}])
 
-    def summed(runs: pd.DataFrame) -> dict[str, float]:
-        return {key: value for name in runs for key, value in share_interval(str(name), runs[name]).items()}
-
-    return _tabulate(one, scripts, seeds, jobs, summed)
+    return _shares(_gather(one, scripts, seeds, jobs))
 
 
-def gain_errors(
-    subjects: Mapping[str, Script | Simulation], seeds: Iterable[int], proxy: str = "cdg", jobs: int = 1
-) -> pd.DataFrame:
-    """Return the estimated gain's relative error and its intervals' cover, over the rounds that have an estimate."""
+def gain_errors(subjects: Mapping[str, Script | Simulation], seeds: Iterable[int], jobs: int = 1) -> pd.DataFrame:
+    """Return each proxy's relative error and its intervals' cover, over the rounds in which it has an estimate."""
 
     def one(subject: Script | Simulation, seed: int) -> pd.DataFrame:
         if isinstance(subject, Script):
@@ -101,18 +96,15 @@ def gain_errors(
             rounds = result.rounds.merge(exact_gain(result))
         return rounds[rounds["realised"].between(*GAINS)]
 
-    def summed(rounds: pd.DataFrame) -> dict[str, float]:
-        told = rounds.dropna(subset=proxy)
-        error = (told[proxy] / told["realised"] - 1).abs()
-        covered = told["realised"].between(told[f"{proxy}_low"], told[f"{proxy}_high"]).mean()
-        return {
-            "estimated": len(told) / len(rounds),
-            "median": error.median(),
-            "90%": error.quantile(0.9),
-            "covered": covered,
-        }
-
-    return _tabulate(one, subjects, seeds, jobs, summed)
+    rows = {}
+    for name, rounds in _gather(one, subjects, seeds, jobs).items():
+        for proxy in PROXIES:
+            told = rounds.dropna(subset=proxy)
+            error = (told[proxy] / told["realised"] - 1).abs()
+            covered = told["realised"].between(told[f"{proxy}_low"], told[f"{proxy}_high"]).mean()
+            rows[name, proxy] = len(told) / max(len(rounds), 1), error.median(), error.quantile(0.9), covered
+    index = pd.MultiIndex.from_tuples(rows, names=["judge", "proxy"])
+    return pd.DataFrame(rows.values(), index, ["estimated", "median", "90%", "covered"])
 
 
 def _until(script: Script, seed: int, size: float) -> np.ndarray:
@@ -121,17 +113,22 @@ def _until(script: Script, seed: int, size: float) -> np.ndarray:
     return errors[: np.count_nonzero(errors < size) + 1]
 
 
-def _tabulate(
-    one: Callable[[Any, int], pd.DataFrame],
-    subjects: Mapping[str, Any],
-    seeds: Iterable[int],
-    jobs: int,
-    summed: Callable[[pd.DataFrame], dict[str, float]],
-) -> pd.DataFrame:
+def _gather(
+    one: Callable[[Any, int], pd.DataFrame], subjects: Mapping[str, Any], seeds: Iterable[int], jobs: int
+) -> dict[str, pd.DataFrame]:
+    """Return the rows of every seed for each subject, and for all together."""
     seeds = some_seeds(seeds)
     with Parallel(jobs) as parallel:
         runs = {
             name: pd.concat(parallel(delayed(one)(each, seed) for seed in seeds)) for name, each in subjects.items()
         }
-    runs["all"] = pd.concat(runs.values())
-    return pd.DataFrame.from_dict({name: summed(table) for name, table in runs.items()}, orient="index")
+    return runs | {"all": pd.concat(runs.values())}
+
+
+def _shares(runs: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Return how often each column is true, with its interval."""
+    rows = {
+        name: {key: value for column in table for key, value in share_interval(str(column), table[column]).items()}
+        for name, table in runs.items()
+    }
+    return pd.DataFrame.from_dict(rows, orient="index")

@@ -1,5 +1,6 @@
 """Thresholds that follow what a loop's gain has led to before."""
 
+from collections import deque
 from dataclasses import replace
 
 from lab.guard.signs import Signs
@@ -16,6 +17,7 @@ class Adaptation:
     def __init__(self, thresholds: Thresholds) -> None:
         self.thresholds = self._given = thresholds
         self._peak = 0.0  # of the excursion under way
+        self._recent = deque([0.0], maxlen=3)
         self._harmless = 0.0
         self._caution = 1.0
         self._tripped = False
@@ -23,17 +25,17 @@ class Adaptation:
     def update(self, signs: Signs, tripped: bool) -> None:
         """Learn from a round that has been read."""
         before = self._harmless, self._caution
-        if tripped:
-            if not self._tripped:
-                self._caution = max(CAUTION * self._caution, MOST_CAUTION)
+        if tripped and not self._tripped:
+            self._caution = max(CAUTION * self._caution, MOST_CAUTION)
+        # The way back from a trip is no harmless excursion, and neither is one odd round.
+        self._tripped = tripped or (self._tripped and not signs.calm)
+        self._recent.append(0.0 if signs.calm else signs.distance)
+        if self._tripped or signs.improved:
             self._peak = 0.0
-        elif signs.improved:
-            self._peak = 0.0
-        elif signs.distance < self._peak / 3 and signs.calm:
+        elif signs.calm and signs.distance < self._peak / 3:
             self._harmless, self._peak = max(self._harmless, self._peak), 0.0
-        elif not signs.calm:
-            self._peak = max(self._peak, signs.distance)
-        self._tripped = tripped
+        else:
+            self._peak = max(self._peak, min(self._recent))
         if self._given.adaptive and (self._harmless, self._caution) != before:
             self.thresholds = self._adapted()
 
@@ -43,6 +45,6 @@ class Adaptation:
         return replace(
             given,
             orange=max(given.orange * self._caution, given.yellow),
-            negligible=max(given.negligible, min(bar, erosion)),
+            negligible=max(given.negligible, min(bar, given.erosion, erosion)),
             erosion=erosion,
         )

@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 
 from lab.guard.clock import Clock
-from lab.guard.gain import likeliest, onset, weigh_gains
+from lab.guard.gain import estimate, likeliest, onset, weigh_gains
 from lab.guard.history import AnchorHistory
 from lab.guard.improvement import improvement
 from lab.guard.movement import CALM, MOVING, NAMING, Change, Looks, suspected
@@ -81,7 +81,7 @@ class AnchorWatch:
             signs = signs._replace(against=weigh_gains(path), onset=history.times[begun])
 
         gain = likeliest(signs.against)
-        better = 0.0 if calm else improvement(window, MOVING * looks.alpha, gain)
+        better = 0.0 if calm else improvement(window, MOVING * looks.alpha, estimate(signs.against).low > 1)
         # The tail of an improvement is too small to prove itself, but it settles along the same curve.
         if better >= 1 or (improved_lately and not calm and gain < 1 and -begun > history.since_start):
             history.move_baseline()
@@ -99,7 +99,7 @@ class AnchorWatch:
         return signs._replace(
             drift=math.hypot(shift, scatter),
             drift_high=math.hypot(window.shifts[0].high, window.scatters[0].high),
-            distance=math.hypot(window.shifts[steady].size, suspected(scatters, CALM)),
+            distance=math.hypot(window.shifts[steady].size, scatters[steady].size * (not calm)),
             scatter=scatter,
             gap_lost=window.of_gap(narrowing),
             narrowing=window.of_gap(suspected(window.narrowings, NAMING)),

@@ -90,10 +90,6 @@ class AuditWatch:
         quality = powered_mean(scores, gold, batch, fit, self._best_gold - self._worst_gold)
         return self._signs, Estimate(*(self._gold_origin + value for value in quality))
 
-    def forget_path(self) -> None:
-        """Drop the latest audits: the model that they came from has been replaced."""
-        self._since_baseline, self._signs = 0, AuditSigns()
-
     def _store(self, round: float, scores: Array, gold: Array) -> None:
         sums = np.array([len(gold), scores.sum(), gold.sum(), scores @ scores, gold @ gold, scores @ gold])
         self._rounds, self._sums = [*self._rounds[1 - WINDOW :], round], np.vstack([self._sums[1 - WINDOW :], sums])

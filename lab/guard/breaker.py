@@ -122,13 +122,9 @@ class Breaker:
         each = *gains[0], *gains[1], *gains[2]
         return Reading(finding.level, *gain, *signals, *diagnosis, *quality, *each, asked - len(usable))
 
-    def restart_audits(self) -> None:
-        """Say that the model was rolled back or repaired, so that audits of the old one no longer count against it."""
-        self._audits.forget_path()
-
     def _error(self, measured: list[Signs], audits: AuditSigns) -> float:
-        """Return the largest error that any evidence leans toward, in the judge's own points."""
-        errors = [max(signs.drift, signs.distance) * signs.unit for signs in measured if not signs.calm]
+        """Return the most that the judge can be off, in its own points, by any evidence that shows an error at all."""
+        errors = [max(signs.drift, signs.drift_high) * signs.unit for signs in measured if not signs.calm]
         if audits.p_value < CALM:
             errors.append(audits.shortfall)
         known = measured or not math.isnan(audits.agreement_lost)
@@ -136,7 +132,8 @@ class Breaker:
 
     def _trip(self, proxies: tuple[Signs, ...], frozen: Signs, audits: AuditSigns, on_fresh: bool) -> Finding | None:
         limits, anchors = self.thresholds, proxies[0]
-        # Only gold can tell an improving judge from a drifting one, so the other proxies defer to it.
+        # Only gold can tell an improving judge from a drifting one, so the other proxies defer to it. On frozen
+        # items, a second opinion adds nothing to their own first scores.
         improving = (not anchors.calm and anchors.agreement_lost < 0) or audits.agreement_lost < -limits.divergence
         watches: tuple[AnchorWatch | ReferenceWatch, ...] = self._watches
         for signs, watch, latch, subject in zip(proxies, watches, self._latches, SUBJECTS, strict=True):
@@ -144,7 +141,8 @@ class Breaker:
                 watch.accept()
                 latch.trip = None
             elif not math.isnan(signs.drift):
-                found = None if improving and signs is not anchors else drift_trip(signs, subject, limits)
+                defers = signs is not anchors and (improving or (signs is proxies[2] and frozen.items and not on_fresh))
+                found = None if defers else drift_trip(signs, subject, limits)
                 if latch.follow(found, signs, limits):
                     watch.forget_path()
         self._follow_audits(audits, frozen.consistency)

@@ -12,7 +12,7 @@ from lab.guard.thresholds import COLLAPSE, EROSION, GREEN, ORANGE, PARASITISM, R
 WIDER = 1.08  # scores that spread this much wider have gained an error; they have not traded quality for it
 ERRATIC = 0.5  # a judge that correlates less with its own last scores does not agree with itself
 UNSURE = 1.2  # times the negligible distance, from which a drift trips unless it is seen to settle
-SQUEEZE = 0.4  # a shift toward the end of a clipped scale narrows the gap too, but by less than this share of itself
+SQUEEZE = 0.3  # a shift toward the end of a clipped scale narrows the gap too, but by less than this share of itself
 
 ADVICE = {
     EROSION: "stop updating the judge and calibrate it on the anchors",

@@ -11,7 +11,7 @@ MOSTLY = 0.85  # share of a move
 IMPROVED = 0.2  # a judge has improved once it explains this much of what it could not explain of gold
 
 
-def improvement(window: Window, alpha: float, gain: float) -> float:
+def improvement(window: Window, alpha: float, runaway: bool) -> float:
     """Return how far the anchors' movement is explained by scores coming closer to gold: from 1 on, it surely is."""
     order, gap = window.order, window.narrowings[0]
     widened = -gap.size if -gap.size > SURELY * gap.error else 0.0
@@ -28,7 +28,7 @@ def improvement(window: Window, alpha: float, gain: float) -> float:
     now = max(order.agreement(window.rows[-1]), order.agreement(window.rows[-span:].sum(axis=0)), 0) ** 2
     before = min(max(order.agreement(window.baseline), 0), 1) ** 2
     luck = SURELY * math.sqrt(window.noise.of_change(1, span, 1) / order.count * (1 - before) * now)
-    if widened > MOSTLY * moved and not gain > 1:
+    if widened > MOSTLY * moved and not runaway:
         return float(now - before > -luck)  # the same order, told apart more clearly, and not running away
     # A reordering must help sizeably, by more than luck, and in proportion to the distance moved.
     return (now - before) / max(IMPROVED * (1 - before), luck, moved**2 / 10)

@@ -11,6 +11,7 @@ from lab.guard.movement import EARLY_LOOKS
 from lab.guard.thresholds import Thresholds
 
 TESTS = 14  # in each round: three kinds of movement over four spans, and the audits over two
+MARGIN = 1.4  # the bounds take the noise as known, but the breaker has to measure it
 FEWEST_USEFUL = 10  # anchors; fewer measure their own noise too poorly for the bound to hold
 
 
@@ -53,10 +54,10 @@ def plan(
     strength, x = drift**2 / (2 * noise**2 / POOLED + 1e-12), -math.log(last)
     linear = 2 * math.sqrt(x) + likely * math.sqrt(2 + 4 * strength)
     root = (linear + math.sqrt(linear**2 + 8 * x * strength)) / (2 * strength)
-    anchors = max(math.ceil(root**2), FEWEST_USEFUL)
+    anchors = max(math.ceil(MARGIN * root**2), FEWEST_USEFUL)
 
     unexplained = (1 - agreement**2) * (2 + (drift / agreement) ** 2) / POOLED
-    audits = max(math.ceil((sure + likely) ** 2 * unexplained / drift**2), FEWEST)
+    audits = max(math.ceil(MARGIN * (sure + likely) ** 2 * unexplained / drift**2), FEWEST)
     usual = Thresholds()
     limits = Thresholds(alpha=alpha, erosion=min(drift / 2, usual.erosion), negligible=min(drift / 2, usual.negligible))
     return Plan(anchors, audits, anchors + rounds * audits, limits)

@@ -107,7 +107,9 @@ class Window:
             before, now = self.levels[-2:] - self.first_level
             return before * now > 0 and abs(before) > max(self.shifts[0].error, ECHO * abs(now))
         before, now = self._centred[-2:] - (self.baseline - self.first_level)
-        return before @ now > ECHO * now @ now
+        own = self.noise.variance * len(now)
+        shared = own / self.baseline_rounds  # the baseline's noise is in both rounds
+        return before @ now - shared > ECHO * max(now @ now - own - shared, 0)
 
     def path(self) -> Path:
         """Return the anchors' mean and their place along their main direction of movement, round by round."""

@@ -1,11 +1,22 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 import vl_convert
 
 from lab import charts
-from lab.drift import PRESETS, Pool, compare, exact_gain, outcomes, run, stability_map, threshold_curve
+from lab.drift import (
+    PRESETS,
+    Pool,
+    calibration_check,
+    compare,
+    exact_gain,
+    outcomes,
+    run,
+    stability_map,
+    threshold_curve,
+)
 
 RUNS = compare("anchor_erosion")
 FIGURES = {
@@ -19,10 +30,14 @@ FIGURES = {
         lambda: charts.stability(stability_map(PRESETS["healthy"], {"pressure": [0, 1], "self_training": [0, 1]})),
         ["pressure", "self_training", "1.00"],
     ),
+    "quality": (lambda: charts.quality(RUNS[0]), ["audits", "believed"]),
+    "calibration": (lambda: charts.calibration(calibration_check(RUNS[0])), ["Drifted", "Calibrated"]),
+    "repair": (lambda: charts.repair(*RUNS[1].repairs.values()), ["replacement", "set aside", "Frozen test"]),
+    "leads": (lambda: charts.leads(pd.DataFrame({"lead": 1, "lead_low": 0, "lead_high": 2}, ["a<b"])), ["a&lt;b"]),
     "endings": (lambda: charts.endings(outcomes({"<b>mine</b>": "healthy"}, range(2))), ["&lt;b&gt;mine"]),
     "tradeoff": (
         lambda: charts.tradeoff(threshold_curve("adr", [0.1, 1], healthy="healthy", drifting="healthy", seeds=[0, 1])),
-        ["adr threshold", "False alarms"],
+        ["adr threshold", "False alarms against delay"],
     ),
 }
 

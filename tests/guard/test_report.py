@@ -107,7 +107,7 @@ def test_a_new_answer_to_an_old_question_is_not_an_anchor():
         lambda log: log.astype(str),
         lambda log: log.convert_dtypes(),
         lambda log: log.astype({"item": "category", "round": "category"}),
-        lambda log: log.assign(role=" Replay", reference=1.0, notes="x"),
+        lambda log: log.assign(role=" Anchor", reference=1.0, notes="x"),
         lambda log: log.assign(round=pd.Timestamp("2026-01-01") + pd.to_timedelta(log["round"], unit="D")),
         lambda log: log.assign(gold=log["gold"].where(log["round"] == 1)),
         lambda log: log.reindex(range(-3, len(log) + 3)),
@@ -115,7 +115,9 @@ def test_a_new_answer_to_an_old_question_is_not_an_anchor():
     ],
 )
 def test_other_spellings_of_a_log_give_the_same_reading(respell):
-    assert_frame_equal(audit(respell(RUNAWAY)).rounds.iloc[:, 1:], audit(RUNAWAY).rounds.iloc[:, 1:])
+    read, clean = (audit(log).rounds for log in (respell(RUNAWAY), RUNAWAY))
+    assert_frame_equal(read.drop(columns=["round", "onset"]), clean.drop(columns=["round", "onset"]))
+    assert read["onset"].iloc[-1] == read["round"][clean["onset"].iloc[-1] - 1]
 
 
 @pytest.mark.parametrize("separator", ",;\t")

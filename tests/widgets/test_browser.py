@@ -36,6 +36,20 @@ def test_a_slider_redraws_the_first_notebook_s_chart_offline(browser_required):
         assert lab.blocked == []
 
 
+def test_the_stepper_walks_through_a_repair(browser_required):
+    code = "from lab.drift import run\nfrom widgets import RepairStepper\nRepairStepper(run('preference_parasitism'))"
+    with open_lab(code) as lab:
+        expect.set_options(timeout=60_000)
+        test_bars = lab.page.locator('.vega-embed [aria-label^="model:"]')
+        expect(lab.page.get_by_text("The data as the drifting judge kept it")).to_be_visible()
+        expect(lab.page.locator(".vega-embed svg")).to_be_visible()
+        expect(test_bars).to_have_count(0)
+        lab.page.get_by_role("button", name="4 verify").click()
+        expect(lab.page.get_by_text("the repair stands")).to_be_visible()
+        expect(test_bars).to_have_count(2)
+        assert lab.blocked == []
+
+
 def test_a_chart_updated_in_place_equals_one_drawn_afresh(browser_required):
     with open_lab("from widgets import Explorer\nExplorer()") as lab:
         lab.page.locator(".vega-embed svg").nth(1).wait_for()

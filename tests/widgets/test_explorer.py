@@ -80,16 +80,16 @@ def test_each_picture_differs_and_the_map_follows_its_axes():
 
 def test_an_error_in_a_callback_is_shown_as_text_until_it_is_fixed():
     def fussy(items):
-        if len(items) == 40:
+        if len(items) == 77:
             raise RuntimeError("<img src=x>")
         return 0.0
 
     explorer = Explorer(Simulation(biases=[Bias(fussy)]))
     before = explorer.chart.tables, explorer.code
-    explorer.controls["anchors"].value = 40
+    explorer.controls["anchors"].value = 77
     assert "RuntimeError: &lt;img src=x&gt;" in explorer.error.value
     assert (explorer.chart.tables, explorer.code) == before
-    explorer.controls["anchors"].value = 41
+    explorer.controls["anchors"].value = 78
     assert explorer.error.value == ""
 
 

@@ -4,7 +4,7 @@ from lab.drift.contest.arms import ARMS
 from lab.drift.contest.grid import GRID, Scenario
 from lab.drift.contest.matches import contest, detections
 from lab.drift.contest.standings import against, alarm_standings, data_kept, finals, standings
-from lab.drift.contest.trials import record, tune_thresholds
+from lab.drift.contest.trials import record, scripted, tune_thresholds
 
 __all__ = [
     "ARMS",
@@ -17,6 +17,7 @@ __all__ = [
     "detections",
     "finals",
     "record",
+    "scripted",
     "standings",
     "tune_thresholds",
 ]

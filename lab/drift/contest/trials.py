@@ -1,5 +1,6 @@
 """Recorded unguarded runs, on which any detector can be tried, and tuned."""
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from lab.checks import check_choice, check_count, check_number
+from lab.drift import scorecard
 from lab.drift.comparison import some_seeds
 from lab.drift.contest.detectors import COMPARED, DETECTORS, Detector, limits_of
 from lab.drift.contest.grid import DRIFTING, GRID, STABLE, Scenario
@@ -15,6 +17,7 @@ from lab.drift.desk import Arm, play
 from lab.drift.presets import Settings, settings_of
 from lab.drift.runner import open_desk, run
 from lab.guard import Observation, Thresholds
+from lab.guard.log import observations, tidy
 from lab.guard.observation import Array
 
 HARMFUL = 0.02  # true quality that a fault must cost by the last round for its delay to count
@@ -45,6 +48,15 @@ def record(
     return Parallel(jobs)(delayed(_trial)(*named, seed, rounds, compared) for named in chosen.items() for seed in seeds)
 
 
+def scripted(seeds: Iterable[int], rounds: int = 20) -> list[Trial]:
+    """Return the scorecard's stable judges as trials."""
+    return [
+        Trial(name, seed, [seen for _, seen in observations(tidy(script.log(seed, rounds)))], None)
+        for seed in some_seeds(seeds)
+        for name, script in scorecard.STABLE.items()
+    ]
+
+
 def _trial(name: str, scenario: Scenario, seed: int, rounds: int, compared: int) -> Trial:
     result, lost = run(scenario.settings, guarded=False, seed=seed, rounds=rounds, compared=compared), None
     if scenario.kind == DRIFTING:
@@ -70,7 +82,8 @@ def tune_detector(
     name: str, trials: list[Trial], *, false_alarms: float = 0.02, budget: int = 60, jobs: int = 1
 ) -> dict[str, float]:
     """Return the settings, of `budget` tried by CMA-ES, that lose least before the alarm within the false alarms."""
-    import cma
+    with warnings.catch_warnings(action="ignore"):  # it misses matplotlib, which only its plots need
+        import cma
 
     check_choice("detector", name, DETECTORS)
     check_number("false_alarms", false_alarms, 0, 1)
