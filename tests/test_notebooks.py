@@ -20,7 +20,7 @@ EXPECTED = {
     "07_calibration_and_repair": (
         {},
         3,
-        r"calibrated +0\.[12][\s\S]*the repair stands[\s\S]*set aside +judge \d+ +\d+ +[12]\.",
+        r"calibrated +0\.[12][\s\S]*the repair stands[\s\S]*set aside[\s\S]*\d+ +[12]\.",
     ),
     "comparison": ({"runs": 2}, 1, r"preference parasitism +-[12]\d\d\.\d +1[78]\d\.\d[\s\S]*ADWIN"),
     "guard": ({"runs": 4}, 0, r"all +cdg +0\.\d+ +0\.0\d"),

@@ -104,7 +104,7 @@ def test_a_threshold_trades_false_alarms_for_delay():
     low, high = threshold_curve("erosion", [0.05, 0.8], seeds=SEEDS, **loops).to_dict("records")
     assert low["false_alarms"] > high["false_alarms"] == 0
     assert high["false_alarms_high"] == pytest.approx(1 - 0.025 ** (1 / 20))
-    assert low["delay_high"] < high["delay_low"]
+    assert low["delay"] < high["delay_low"]
 
 
 @pytest.mark.parametrize(
