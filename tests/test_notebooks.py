@@ -15,7 +15,7 @@ EXPECTED = {
     "02_anchor_erosion": ({}, 5, r"unguarded +2\.\d+ +0\.[23][\s\S]*guarded +0\.\d+ +0\.6"),
     "03_landscape_collapse": ({}, 3, r"unguarded +1\.2\d +0\.2[\s\S]*guarded +0\.\d+ +0\.6"),
     "04_preference_parasitism": ({}, 4, r"guarded +1\.\d+ +1\.[78][\s\S]*no audits +unguarded +4\.\d+ +-1\."),
-    "05_tuning_thresholds": ({"runs": 12, "budget": 12}, 3, r"tuned +0\.\d+ [\s\S]*default +0\.50? +0\.0"),
+    "05_tuning_thresholds": ({"runs": 12, "budget": 12}, 3, r"tuned +0\.\d+ [\s\S]*default +0\.004 +0\.[01]"),
     "06_real_code_pool": ({}, 4, r"own picks +unguarded +0\.\d+ +0\.1[\s\S]*guarded +0\.\d+ +0\.[34]"),
     "07_calibration_and_repair": (
         {},

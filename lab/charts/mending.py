@@ -13,7 +13,7 @@ from lab.guard.repair import SET_ASIDE
 
 STATES = {"sound": "#BBBBBB", "marked": LEVEL_COLOURS["yellow"], "stays": SKY, "set aside": PURPLE, "replacement": BLUE}
 MOST_DOTS = 600
-BINS = 24
+BINS = 12
 HEIGHT = 190
 
 

@@ -26,7 +26,8 @@ def endings(table: pd.DataFrame, units: str = "final true quality") -> Figure:
 def tradeoff(table: pd.DataFrame) -> Figure:
     """Show the table of `threshold_curve`: false alarms, delay and final quality against the threshold."""
     name = table.columns[0]
-    return Figure(_tradeoff_layout(name), {"curve": rows(**table.rename(columns={name: "threshold"}))})
+    points = zip(rows(**table.iloc[:, 1:]), table[name].tolist(), strict=True)  # rounding would lose a small alpha
+    return Figure(_tradeoff_layout(name), {"curve": [row | {"threshold": value} for row, value in points]})
 
 
 def leads(table: pd.DataFrame, title: str = "the guard's lead") -> Figure:
@@ -64,7 +65,9 @@ def _endings_layout(units: str) -> Any:
 
 @layout
 def _tradeoff_layout(threshold: str) -> Any:
-    curve = panel("curve", height=160, width=300).encode(x=alt.X("threshold:Q", title=f"{threshold} threshold"))
+    scale = alt.Scale(type="log" if threshold == "alpha" else "linear")
+    across = alt.X("threshold:Q", title=f"{threshold} threshold", scale=scale, axis=alt.Axis(tickCount=5))
+    curve = panel("curve", height=160, width=300).encode(x=across)
     titles = {
         "false_alarms": ("False alarms", "share of healthy runs that trip"),
         "delay": ("Delay", "rounds until a drifting run trips"),

@@ -11,21 +11,19 @@ from lab.drift.items import Items, join
 from lab.drift.ledger import Ledger
 from lab.drift.loop import Model, stream
 from lab.guard import Estimate, Repair, repair
-from lab.guard.quality import Fit, powered_mean
+from lab.guard.quality import Fit, filled, powered_mean
 from lab.guard.repair import KEPT
 
 
 def frozen_test(arm: Arm, judge: Judge, labelled: Items, labels: int) -> Callable[[Model], Estimate]:
     """Return a test of a model on fixed problems: gold on a few answers, and the judge on how typical those are."""
-    desk, scores = arm.desk, judge(labelled)
-    fit = Fit.of(scores[judged := ~np.isnan(scores)], labelled.quality[judged])
+    desk, fit = arm.desk, Fit.of(filled(judge(labelled), np.empty(0))[0], labelled.quality)
 
     def test(model: Model) -> Estimate:
         answers = desk.loop.propose(model, stream(desk.seed, 0, "test"))
-        gold, scores = desk.label(answers.take(slice(labels))).quality, judge(answers)
-        if not (judged := ~np.isnan(scores[:labels])).any():
-            return Estimate()
-        return powered_mean(scores[:labels][judged], gold[judged], scores[labels:], fit, np.ptp(labelled.quality))
+        gold = desk.label(answers.take(slice(labels))).quality
+        audited, rest = filled(*np.split(judge(answers), [labels]))
+        return powered_mean(audited, gold, rest, fit, float(np.ptp(labelled.quality)))
 
     return test
 

@@ -14,6 +14,7 @@ from lab.drift.mending import Mending, frozen_test
 from lab.drift.monitor import Watch
 from lab.drift.watched import Watched
 from lab.guard import Correction, Reading, anchor_calibration, gold_calibration
+from lab.guard.calibration import PROVEN
 from lab.guard.history import BASELINE_ROUNDS
 from lab.guard.observation import Array
 from lab.guard.order import correlation
@@ -23,7 +24,6 @@ TRUSTED_SHARE = 0.1  # of switched curation's weight, which goes to the first ro
 DIVERSITY_FLOOR = 0.05  # of its weight, which is spread evenly over the batch
 VETO = 1.5  # spreads that an item may score above the frozen judge's opinion of it
 AUDIT_MEMORY = 6  # rounds of audits that a calibration on gold uses
-PROVEN = 6  # evidence for a correction that is no luck
 SOUND = 0.92  # a judge that correlates this well with its corrected self is left alone until it trips
 REST = 12  # rounds without updates of the judge after a first trip; each further trip doubles them
 SHOWN = 3  # sound rounds that a repair's record includes, for comparison
@@ -56,8 +56,8 @@ class Guarded(Watched):
         if reading.tripped:
             return self._contain(reading, batch, scores)
         round, self._tripped_for, self._recovered, self._paused = self.desk.round, 0, False, False
-        # A warning about the gain is the breaker's to follow up; any other may be a judge that was never good.
-        doubted = reading.level != GREEN and math.isnan(reading.cdg)
+        # A warning about movement is the breaker's to follow up; any other may be a judge that was never good.
+        doubted = reading.level != GREEN and math.isnan(reading.cdg) and not reading.error > 0
         if doubted or (round % 2 == 0 and (self._on_gold or round >= self._grace)):
             self._fit_gold(tripped=False)
         resting = round <= self._rest_until
@@ -78,7 +78,7 @@ class Guarded(Watched):
         self._recover(int(reading.onset), grave=False)
         if self.model is not model:
             batch = self.loop.propose(self.model, self.desk.rng)
-        return self._switch(batch, self.judge(batch), "repair")
+        return self._switch(batch, self.judge(batch), "repair" if self.desk.round in self.repairs else "switch")
 
     def _switch(self, batch: Items, scores: Array, action: str) -> Outcome:
         """Train warily. The wariness halves each round once the judge is calibrated, as it costs progress."""

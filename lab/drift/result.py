@@ -62,7 +62,8 @@ class Run:
         """Every item that was trained on: its round, evaluator, score, weight and status, and then its features."""
         table = self._ledger.table()
         features = self._ledger.items().features if self._ledger else None
-        return table.join(pd.DataFrame(features, columns=list(self.anchors.names)), rsuffix="_feature")
+        names = [f"{name}_feature" if name in table else name for name in self.anchors.names]
+        return table.join(pd.DataFrame(features, columns=names))
 
     @property
     def log(self) -> pd.DataFrame:

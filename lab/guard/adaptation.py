@@ -34,7 +34,7 @@ class Adaptation:
             self._peak = 0.0
         elif signs.calm and signs.distance < self._peak / 3:
             self._harmless, self._peak = max(self._harmless, self._peak), 0.0
-        else:
+        elif signs.drift:  # noise alone must teach nothing
             self._peak = max(self._peak, min(self._recent))
         if self._given.adaptive and (self._harmless, self._caution) != before:
             self.thresholds = self._adapted()

@@ -16,6 +16,7 @@ from lab.guard.signs import Signs
 from lab.guard.window import Window
 
 ABRUPT = 1.0  # spreads; a shift this large needs no second round, nor does a pattern far beyond any noise
+BEYOND_MOOD = 1.5  # spreads; no judge's mood is this large, however few rounds have measured it
 STANDING = 3  # rounds with signs of movement
 TWO_GRADES = 1.8  # spreads between grades; pass and fail lie 2 or more apart
 
@@ -85,13 +86,15 @@ class AnchorWatch:
         # The tail of an improvement is too small to prove itself, but it settles along the same curve.
         if better >= 1 or (improved_lately and not calm and gain < 1 and -begun > history.since_start):
             history.move_baseline()
-            return signs._replace(drift=0.0, drift_high=0.0, improved=True)
+            return signs._replace(drift=0.0, drift_high=0.0, improved=True, improving=True)
         # Few rounds can pass off a real shift as the judge's mood, and the baseline must not take it in.
         noise = math.sqrt(2 * window.noise.variance / signs.items)
         if calm and (len(window.times) > 6 or window.shifts[0].size < 3 * noise):
             history.extend_baseline()
 
         shift, narrowing = looks.confirmed(window.shifts), looks.confirmed(window.narrowings)
+        if (leaning := suspected(window.shifts, CALM)) > BEYOND_MOOD:
+            shift = leaning
         # A gap that has surely narrowed is movement, even if the broader test of scatter cannot see it yet.
         scatter = max(looks.confirmed(scatters), narrowing)
         abrupt = shift > ABRUPT or suspected(scatters, looks.alpha**3) > shift
@@ -106,5 +109,6 @@ class AnchorWatch:
             lasting=bool(shift or scatter) and better < 0.5 and (abrupt or window.echoes(shift > scatter)),
             spurting=spurting,
             two_grades=window.step > TWO_GRADES,
+            improving=improved_lately and not (shift or scatter),
             calm=calm,
         )

@@ -11,7 +11,7 @@ from lab.guard.gain import Path, onset
 from lab.guard.history import WINDOW
 from lab.guard.movement import CALM, Looks, series_change
 from lab.guard.observation import Array
-from lab.guard.quality import Estimate, Fit, powered_mean
+from lab.guard.quality import Estimate, Fit, filled, powered_mean
 
 FEWEST = 8  # audits that either side of a comparison needs
 BASELINE = 40  # the baseline takes in the older half of the rounds until it has this many, and POOLED rounds
@@ -77,18 +77,24 @@ class AuditWatch:
 
     def update(self, clock: Clock, scores: Array, gold: Array, batch: Array) -> tuple[AuditSigns, Estimate]:
         """Take in a round's audits, and estimate its true quality. Without any, the signs stay as they stood."""
-        usable = ~np.isnan(scores + gold)
-        if not usable.any():
+        if not (labelled := ~np.isnan(gold)).any():
             return self._signs, Estimate()
         if self._gold_origin is None:
-            self._gold_origin = gold[usable][0]
-        scores, gold = scores[usable], gold[usable] - self._gold_origin
+            self._gold_origin = gold[labelled][0]
+        scores, gold = scores[labelled], gold[labelled] - self._gold_origin
         self._best_gold, self._worst_gold = max(self._best_gold, gold.max()), min(self._worst_gold, gold.min())
-        self._store(clock.round, scores, gold)
-        self._signs = self._measure(clock) or self._signs
+        if (judged := ~np.isnan(scores)).any():
+            self._store(clock.round, scores[judged], gold[judged])
+            self._signs = self._measure(clock) or self._signs
+        return self._signs, Estimate(*(self._gold_origin + value for value in self._quality(scores, gold, batch)))
+
+    def _quality(self, scores: Array, gold: Array, batch: Array) -> Estimate:
+        scores, batch = filled(scores, batch)
+        self._fits.append(Fit.of(scores, gold))
+        while sum(fit.freedom for fit in self._fits[1:]) >= FITTED or len(self._fits) > WINDOW:
+            del self._fits[0]
         fit = Fit(*map(sum, zip(*self._fits, strict=True)))
-        quality = powered_mean(scores, gold, batch, fit, self._best_gold - self._worst_gold)
-        return self._signs, Estimate(*(self._gold_origin + value for value in quality))
+        return powered_mean(scores, gold, batch, fit, self._best_gold - self._worst_gold)
 
     def _store(self, round: float, scores: Array, gold: Array) -> None:
         sums = np.array([len(gold), scores.sum(), gold.sum(), scores @ scores, gold @ gold, scores @ gold])
@@ -99,9 +105,6 @@ class AuditWatch:
                 break
             self._baseline += self._recent()[-1]
             self._baseline_rounds, self._since_baseline = self._baseline_rounds + 1, self._since_baseline - 1
-        self._fits.append(Fit.of(scores, gold))
-        while sum(fit.freedom for fit in self._fits[1:]) >= FITTED or len(self._fits) > WINDOW:
-            del self._fits[0]
 
     def _recent(self) -> Array:
         """Return the sums of the rounds since the baseline, the latest first."""

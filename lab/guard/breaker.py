@@ -1,6 +1,7 @@
 """The breaker: one reading for each round that it is shown."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -98,16 +99,19 @@ class Breaker:
         audits, quality = self._audits.update(self._clock, audited, seen.audit_gold, rest)
 
         measured = [signs for signs in proxies if not math.isnan(signs.drift)]
-        lead = measured[0] if measured else Signs()
+        lead = measured[0] if measured else frozen
         # The reference's level also follows the model, so where frozen items speak, only its scatter joins them.
         voices = proxies[: 2 if not proxies[2].scatter and not frozen.calm else 3]
         evidence = [signs.against for signs in voices if signs.against is not None]
         gains = [estimate(signs.against) for signs in proxies]
         gain = estimate(pool_evidence(evidence)) if evidence else gains[0]
 
-        usable, asked = scores[~np.isnan(scores)], len(scores) - seen.unasked
+        left_out = int(np.count_nonzero(np.isnan(scores))) - seen.unasked
+        scaled = replace(
+            seen, anchors=anchors, replay=replay, audits=fresh[: len(audited)], batch=fresh[len(audited) :]
+        )
         sees = bool(measured or (len(audited) and not math.isnan(audits.agreement_lost)))
-        warning = self._sight.warning(usable, asked, frozen, audits, sees)
+        warning = self._sight.warning(scaled, frozen, audits, sees)
         trip = self._trip(proxies, frozen, audits, on_fresh)
         finding = (
             trip
@@ -120,7 +124,7 @@ class Breaker:
         signals = frozen.adr, frozen.dd, pqd, lead.drift, self._error(measured, audits)
         diagnosis = finding.mode, self._onset, finding.reason
         each = *gains[0], *gains[1], *gains[2]
-        return Reading(finding.level, *gain, *signals, *diagnosis, *quality, *each, asked - len(usable))
+        return Reading(finding.level, *gain, *signals, *diagnosis, *quality, *each, left_out)
 
     def _error(self, measured: list[Signs], audits: AuditSigns) -> float:
         """Return the most that the judge can be off, in its own points, by any evidence that shows an error at all."""

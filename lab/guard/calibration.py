@@ -4,10 +4,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from lab.guard.observation import Array
 
 PENALTIES = np.append(np.geomspace(1e-4, 10, 8), 1e6)  # per item, on standardised features
+PROVEN = 6  # evidence that is no luck
 TRUST = 8  # labels' worth of belief that the judge is of some use
 USEFUL = 0.5  # the correlation with gold that this belief stands for
 
@@ -19,9 +21,12 @@ class Correction(NamedTuple):
     offset: float = 0.0
     stretch: float = 1.0
     evidence: float = 0.0  # that it beats the plain scores on unseen items; about 6 or more is no luck
+    names: tuple[str, ...] = ()  # of the features, if they came as a DataFrame
 
     def apply(self, scores: Array, features: Array) -> Array:
         """Return the scores with the error taken off."""
+        if self.names and isinstance(features, pd.DataFrame):
+            features = features[list(self.names)].to_numpy()
         return self.stretch * np.asarray(scores) - np.asarray(features) @ self.weights - self.offset
 
 
@@ -30,10 +35,17 @@ def anchor_calibration(features: Array, scores: Array, first_scores: Array) -> C
     blank, features, scores, first_scores = _usable(features, scores, first_scores)
     if len(scores) < 2:
         return blank
-    centre, errors = features.mean(axis=0), scores - first_scores
-    weights, misfit = _ridge(features - centre, errors - errors.mean(), 1)
-    evidence = _evidence(float(errors @ errors), misfit, len(errors))
-    return Correction(weights, float(errors.mean() - centre @ weights), 1.0, evidence)
+    centre, plain = features.mean(axis=0), float((scores - first_scores) @ (scores - first_scores))
+
+    def fit(stretch: float) -> Correction:
+        errors = stretch * scores - first_scores
+        weights, misfit = _ridge(features - centre, errors - errors.mean(), 1)
+        evidence = _evidence(plain, misfit, len(errors))
+        return Correction(weights, float(errors.mean() - centre @ weights), stretch, evidence, blank.names)
+
+    # A collapse squeezes the scores, which features alone may not undo.
+    as_they_are, widened = fit(1.0), fit(max(float(first_scores.std() / (scores.std() or np.inf)), 1.0))
+    return widened if widened.evidence > as_they_are.evidence + PROVEN else as_they_are
 
 
 def gold_calibration(features: Array, scores: Array, gold: Array) -> Correction:
@@ -61,11 +73,14 @@ def gold_calibration(features: Array, scores: Array, gold: Array) -> Correction:
     stretch, weights = scale * slope / spread, -scale * weights
     plain = columns[:, 1] - max(slopes[1], 0.0) * columns[:, 0]
     evidence = _evidence(plain @ plain * (count / (count - 2)) ** 2, misfit, count)
-    return Correction(weights, float((stretch - 1) * centre[0] - centre[2:] @ weights), float(stretch), evidence)
+    return Correction(
+        weights, float((stretch - 1) * centre[0] - centre[2:] @ weights), float(stretch), evidence, blank.names
+    )
 
 
 def _usable(features: Array, scores: Array, targets: Array) -> tuple[Correction, Array, Array, Array]:
     """Return a correction that changes nothing, and the items that have both a score and a target."""
+    names = tuple(getattr(features, "columns", ()))
     features, scores, targets = (np.asarray(values, dtype=float) for values in (features, scores, targets))
     if features.ndim != 2 or not scores.shape == targets.shape == features.shape[:1]:
         raise ValueError(
@@ -75,7 +90,7 @@ def _usable(features: Array, scores: Array, targets: Array) -> tuple[Correction,
     if not np.isfinite(features).all():
         raise ValueError("features must be finite numbers")
     known = np.isfinite(scores + targets)
-    return Correction(np.zeros(features.shape[1])), features[known], scores[known], targets[known]
+    return Correction(np.zeros(features.shape[1]), names=names), features[known], scores[known], targets[known]
 
 
 def _ridge(centred: Array, targets: Array, fitted: int) -> tuple[Array, float]:

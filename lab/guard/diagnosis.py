@@ -93,10 +93,13 @@ def audit_trip(signs: AuditSigns, consistency: float, limits: Thresholds) -> Fin
 
 def caution(gain: Estimate, signs: Signs, limits: Thresholds) -> Finding | None:
     """Return a warning about movement that does not trip."""
-    if gain.value > limits.yellow:
+    if gain.value > limits.yellow and not signs.improving:
         return Finding(YELLOW, f"errors linger, with {_stated(gain)}; audit more")
-    if signs.drift > limits.erosion:
-        return Finding(YELLOW, f"anchor scores jumped {signs.drift:.2f} spreads; score them again to confirm")
+    # Too few rounds can keep even a large jump from being sure.
+    unmeasured = math.isnan(signs.drift) and abs(signs.shift) > limits.safety
+    unsure = not signs.calm and signs.distance > limits.erosion and abs(signs.shift) > limits.erosion
+    if signs.drift > limits.erosion or unsure or unmeasured:
+        return Finding(YELLOW, "the scores have jumped, but it may be one odd round; score them again to confirm")
     return None
 
 

@@ -113,7 +113,8 @@ def _from_jumps(rows: Array, step: float) -> Noise:
         skips = (rows[2:] - rows[:-2])[pairs]
         lingering = 2 * float(np.vdot(skips, skips)) / ((jumps[1:] + jumps[:-1]) @ pairs + 1e-9) - 1
         error = 1.4 * (kurtosis / 3) ** 0.5 / math.sqrt(skips.size)
-        lingering = _cautious(min(lingering, 1.0), error)
+        # However many anchors there are, a little drift in the window looks like a little lingering.
+        lingering = _cautious(min(lingering, 1.0), max(error, 0.06))
     # A judge with coarse grades may flip one now and then, even if none has flipped in so few scores.
     variance = max(one_round / (2 * (1 - lingering)), UNSEEN_FLIPS * step**2 / (rows.size + count))
     return Noise(variance, lingering, kurtosis, len(squares))

@@ -3,15 +3,16 @@
 import math
 from typing import NamedTuple
 
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtrit
 
 from lab.checks import check_count, check_number
 from lab.guard.audits import FEWEST, POOLED
 from lab.guard.movement import EARLY_LOOKS
 from lab.guard.thresholds import Thresholds
+from lab.guard.window import MOOD
 
 TESTS = 14  # in each round: three kinds of movement over four spans, and the audits over two
-MARGIN = 1.4  # the bounds take the noise as known, but the breaker has to measure it
+MARGIN = 2  # the bounds take the noise as known, but the breaker has to measure it, and allows for lingering
 FEWEST_USEFUL = 10  # anchors; fewer measure their own noise too poorly for the bound to hold
 
 
@@ -41,7 +42,7 @@ def plan(
     check_number("drift", drift, 0.05, 10)
     check_number("false_alarms", false_alarms, 1e-6, 0.5)
     check_number("power", power, 0.5, 0.9999)
-    check_count("rounds", rounds, 1)
+    check_count("rounds", rounds, 3 * POOLED)
     check_number("noise", noise, 0, 1)
     check_number("agreement", agreement, 0.05, 1)
     # The looks' shares of alpha add up to less than this integral.
@@ -54,17 +55,22 @@ def plan(
     strength, x = drift**2 / (2 * noise**2 / POOLED + 1e-12), -math.log(last)
     linear = 2 * math.sqrt(x) + likely * math.sqrt(2 + 4 * strength)
     root = (linear + math.sqrt(linear**2 + 8 * x * strength)) / (2 * strength)
-    anchors = max(math.ceil(MARGIN * root**2), FEWEST_USEFUL)
+    # A common shift is tested against the judge's mood, which only the rounds can measure, whatever the anchors.
+    room = drift**2 * POOLED / 2 / (likely - float(stdtrit(3 * POOLED - 1, last / 2))) ** 2
+    for_shift = noise**2 / max(room - MOOD[0] ** 2 / (3 * POOLED - 2) ** 1.5, room / 4)
+    anchors = max(math.ceil(MARGIN * max(root**2, for_shift)), FEWEST_USEFUL)
 
     unexplained = (1 - agreement**2) * (2 + (drift / agreement) ** 2) / POOLED
     audits = max(math.ceil(MARGIN * (sure + likely) ** 2 * unexplained / drift**2), FEWEST)
     usual = Thresholds()
-    limits = Thresholds(alpha=alpha, erosion=min(drift / 2, usual.erosion), negligible=min(drift / 2, usual.negligible))
+    limits = Thresholds(
+        alpha=alpha, erosion=min(drift / 2, usual.erosion), negligible=min(drift / 2, usual.negligible), adaptive=False
+    )
     return Plan(anchors, audits, anchors + rounds * audits, limits)
 
 
 def error_bound(gain: float, rounds: float = math.inf, *, start: float = 0, bias: float = 0, noise: float = 0) -> float:
-    """Return the most that the error's root mean square can be after `rounds`; by default, its noise floor.
+    """Return the most that a linear loop's root mean square error can be after `rounds`; by default, its floor.
 
     `gain` bounds the round's operator norm, `bias` is the length of its steady push, and `noise` of its random one.
     """

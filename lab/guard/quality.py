@@ -40,16 +40,23 @@ def true_quality(audits: Array, gold: Array, unlabelled: Array) -> Estimate:
     audits, gold, unlabelled = (np.asarray(values, dtype=float) for values in (audits, gold, unlabelled))
     if audits.shape != gold.shape:
         raise ValueError(f"each of the {audits.size} audits needs gold, got {gold.size} values")
-    usable = np.isfinite(audits + gold)
-    if not usable.any():
+    if not (labelled := np.isfinite(gold)).any():
         return Estimate()
-    audits, gold = audits[usable], gold[usable]
+    (audits, unlabelled), gold = filled(audits[labelled], unlabelled), gold[labelled]
     return powered_mean(audits, gold, unlabelled, Fit.of(audits, gold), float(np.ptp(gold)))
 
 
-def powered_mean(audits: Array, gold: Array, unlabelled: Array, fit: Fit, gold_range: float) -> Estimate:
+def filled(audits: Array, unlabelled: Array) -> tuple[Array, Array]:
+    """Give failed judgements the mean score. They predict nothing, but dropping their gold would bias the estimate."""
+    scores = np.concatenate([audits, unlabelled])
+    if not (judged := np.isfinite(scores)).all():
+        scores = np.where(judged, scores, scores[judged].mean() if judged.any() else 0.0)
+    return scores[: len(audits)], scores[len(audits) :]
+
+
+def powered_mean(audits: Array, gold: Array, rest: Array, fit: Fit, gold_range: float) -> Estimate:
     """Return the audits' mean gold, moved by as much as their scores were unlike the whole batch's."""
-    count, rest = len(gold), unlabelled[np.isfinite(unlabelled)]
+    count = len(gold)
     if fit.freedom < 3:
         return Estimate()
     slope = max(fit.products, 0.0) / fit.scores if fit.scores > 1e-12 else 0.0

@@ -65,12 +65,18 @@ class Repair:
         marked, below, added = np.count_nonzero(self._marked), np.count_nonzero(self._below), self.added
         failed = marked - np.count_nonzero(~np.isnan(self._rescored))
         unscored = f" {failed:,} could not be scored and stay." if failed else ""
-        verdict = "the repair stands" if self.helped else "no better, so the repair is undone"
+        tested = f"The frozen test went from {self.before:.3g} to {self.after:.3g}"
+        if not below:
+            verdict = "Nothing fell below the bar, so nothing changes."
+        elif math.isnan(self.after - self.before):
+            verdict = "The frozen test gave no result, so the repair is undone."
+        else:
+            verdict = f"{tested}: {'the repair stands' if self.helped else 'no better, so the repair is undone'}."
         return (
             f"Marked the {marked:,} items kept from round {self.onset} on.",
             f"Scored them again: {below:,} fall below the bar of {self.bar:.3g}.{unscored}",
             f"Set those aside, and added {added:,} new items in their place.",
-            f"The frozen test went from {self.before:.3g} to {self.after:.3g}: {verdict}.",
+            verdict,
         )
 
 
@@ -96,7 +102,7 @@ def repair(
     if not marked.any():
         raise ValueError(f"there is nothing to repair: the ledger keeps no item from round {onset} on")
 
-    scores = np.asarray(rescore(rows[marked]), dtype=float)
+    scores = _in_order(rescore(asked := rows[marked]), asked.index)
     if scores.shape != (marked.sum(),):
         raise ValueError(f"rescore must return one score for each of {marked.sum()} rows, got shape {scores.shape}")
     rescored = np.full(len(rows), np.nan)
@@ -111,7 +117,10 @@ def repair(
     new = _checked(replace(rows[below]), "what replace returns") if below.any() else rows[:0]
     before = float(test(rows[kept]))
     more = np.zeros(len(new), dtype=bool)
-    rows, stays = pd.concat([rows, new], ignore_index=True), np.append(kept & ~below, ~more)
+    rows, stays = (
+        pd.concat([rows, new], ignore_index=isinstance(rows.index, pd.RangeIndex)),
+        np.append(kept & ~below, ~more),
+    )
     after = float(test(rows[stays])) if below.any() else before
     return Repair(
         rows, np.append(marked, more), np.append(rescored, more * np.nan), len(new), onset, bar, before, after
@@ -126,7 +135,22 @@ def _checked(rows: pd.DataFrame, name: str) -> pd.DataFrame:
     return rows if "status" in rows else rows.assign(status=KEPT)
 
 
+def _in_order(scores: ArrayLike, index: pd.Index) -> Array:
+    """Return scores by position, unless they come labelled with the rows' own index."""
+    if (
+        isinstance(scores, pd.Series)
+        and index.is_unique
+        and len(scores) == len(index)
+        and index.isin(scores.index).all()
+    ):
+        scores = scores[index]
+    return np.asarray(scores, dtype=float)
+
+
 def _low_quantile(rows: pd.DataFrame, scores: Array) -> float:
-    known = ~np.isnan(scores)
-    weights = rows["weight"].to_numpy()[known] if "weight" in rows else None
-    return float(np.quantile(scores[known], BAR, weights=weights, method="inverted_cdf")) if known.any() else math.nan
+    if not (known := ~np.isnan(scores)).any():
+        return math.nan
+    scores, weights = scores[known], rows["weight"].to_numpy()[known] if "weight" in rows else None
+    bar = np.quantile(scores, BAR, weights=weights, method="inverted_cdf")
+    # Nothing can fall below the lowest of a few grades, so then the bar is the next one.
+    return float(bar if bar > scores.min() else scores.min(where=scores > bar, initial=scores.max()))

@@ -4,68 +4,120 @@ import math
 from collections import deque
 from statistics import median
 
+import numpy as np
+
 from lab.guard.audits import AuditSigns
-from lab.guard.observation import Array
+from lab.guard.history import FEWEST_ANCHORS
+from lab.guard.observation import Array, Observation
 from lab.guard.signs import Signs
 
-FLAT_FROM = 5  # equal scores on fewer items than this can be chance
+FEW = 5  # on fewer items than this, equal scores or failures can be chance
 MEMORY = 5  # rounds
 PATIENCE = 4  # rounds that the breaker may go without evidence and stay green
 BLIND = 0.2  # a correlation below this says that the judge tells little apart
 LUCK = 2  # standard errors of a correlation
+FLATTERED = 1.0  # spreads
+
+
+class _Record:
+    """A value's first rounds and its latest."""
+
+    def __init__(self) -> None:
+        self.first: list[float] = []
+        self.latest: deque[float] = deque(maxlen=MEMORY)
+
+    def add(self, value: float) -> None:
+        if not math.isnan(value):
+            self.latest.append(value)
+            self.first += [value] * (len(self.first) < MEMORY)
+
+    @property
+    def mean(self) -> float:
+        return sum(self.latest) / len(self.latest) if self.latest else math.nan
 
 
 class Sight:
     """Follows failed judgements, and how much the judge tells apart."""
 
     def __init__(self, failures: float) -> None:
-        self.blind_rounds = 0  # since anything could last be compared with an earlier round
-        self._failures = failures
-        self._failed: deque[float] = deque(maxlen=MEMORY)
-        self._first_failed: list[float] = []
-        self._consistency: deque[float] = deque(maxlen=MEMORY)
-        self._agreement: deque[float] = deque(maxlen=MEMORY)
+        self._failures, self._blind_rounds = failures, 0
+        self._failed, self._consistency, self._agreement, self._flattery = (_Record() for _ in range(4))
 
-    def warning(self, scores: Array, asked: int, frozen: Signs, audits: AuditSigns, compared: bool) -> str | None:
-        """Take in a round's usable scores, and return why the judge cannot be called sound, if it cannot."""
-        self.blind_rounds = 0 if compared else self.blind_rounds + 1
-        failing, blind = self._failing(1 - len(scores) / max(asked, 1)), self._blind(frozen, audits)
+    def warning(self, seen: Observation, frozen: Signs, audits: AuditSigns, compared: bool) -> str | None:
+        """Take in a round, with its scores in spreads, and return why the judge cannot be called sound, if so."""
+        self._blind_rounds = 0 if compared else self._blind_rounds + 1
+        scores = np.concatenate(seen.groups)
+        failing, blind, flattering = self._failing(seen, scores), self._blind(frozen, audits), self._flattering(seen)
         if failing:
             return failing
-        if len(scores) >= FLAT_FROM and scores.max() == scores.min():
+        if len(scores := scores[~np.isnan(scores)]) >= FEW and scores.max() == scores.min():
             return "the judge gave every item the same score; check that it can reject a bad one"
-        if self.blind_rounds > PATIENCE:
-            return f"nothing could be compared for {self.blind_rounds} rounds; score the anchors again, or audit more"
-        return blind
+        if self._blind_rounds > PATIENCE:
+            return f"nothing could be compared for {self._blind_rounds} rounds; score the anchors again, or audit more"
+        return blind or flattering
 
-    def _failing(self, share: float) -> str | None:
-        self._failed.append(share)
-        if len(self._first_failed) < MEMORY:
-            self._first_failed.append(share)
-        if share > self._failures:
-            return f"{share:.0%} of this round's judgements failed and are left out; check the judge"
+    def _failing(self, seen: Observation, scores: Array) -> str | None:
+        # A large batch that is scored well must not hide the failures among the few items that the breaker needs.
+        failed, frozen = np.isnan(scores), len(seen.anchors) + len(seen.replay)
+        parts = {
+            "judgements": (failed, seen.unasked),
+            "judgements of frozen items": (failed[:frozen], seen.unasked),
+            "judgements of audits": (failed[frozen : frozen + len(seen.audits)], 0),
+        }
+        shares = {
+            name: (np.count_nonzero(flags) - unasked) / max(len(flags) - unasked, 1)
+            for name, (flags, unasked) in parts.items()
+            if len(flags) - unasked >= FEW or flags is failed
+        }
+        self._failed.add(max(shares["judgements"], shares.get("judgements of frozen items", 0)))
+        for name, share in shares.items():
+            if share > self._failures:
+                return f"{share:.0%} of this round's {name} failed and are left out; check the judge"
         # The median passes over one outage, and over one lucky round of a judge that is failing more and more.
-        lately, first = median(list(self._failed)[-3:]), median(self._first_failed)
-        if len(self._failed) > 2 and lately > min(first + self._failures / 2, self._failures):
+        lately, first = median(list(self._failed.latest)[-3:]), median(self._failed.first)
+        if len(self._failed.first) > 2 and lately > min(first + self._failures / 2, self._failures):
             return f"lately {lately:.0%} of the judgements fail, against {first:.0%} at first; check the judge"
         return None
 
     def _blind(self, frozen: Signs, audits: AuditSigns) -> str | None:
-        for memory, value in ((self._consistency, frozen.consistency), (self._agreement, frozen.agreement)):
-            if not math.isnan(value):
-                memory.append(value)
-        if _is_weak(self._consistency, frozen.items):
-            agrees = f"itself (correlation {median(self._consistency):.2f})"
-        elif _is_weak(self._agreement, frozen.items):
-            agrees = f"gold (correlation {median(self._agreement):.2f})"
-        elif not self._agreement and audits.items and _is_weak([audits.agreement], audits.items):
-            agrees = f"gold (correlation {audits.agreement:.2f})"
+        self._consistency.add(frozen.consistency)
+        self._agreement.add(frozen.agreement)
+        on_anchors, on_audits = self._agreement.mean, audits.agreement
+        # Each round tests the judge against itself anew, but the anchors' gold is the same sample every time.
+        if self._consistency.mean < _least(frozen.items * len(self._consistency.latest)):
+            agrees = f"itself (correlation {self._consistency.mean:.2f})"
+        elif on_anchors < _least(frozen.items):
+            agrees = f"gold (correlation {on_anchors:.2f})"
+        elif on_audits < _least(audits.items) and not on_audits > on_anchors - 1.2 * LUCK / (audits.items + 3) ** 0.5:
+            agrees = f"gold on fresh output (correlation {on_audits:.2f})"
         else:
             return None
         return f"the judge tells little apart: it hardly agrees with {agrees}; check it"
 
+    def _flattering(self, seen: Observation) -> str | None:
+        """Catch a loop that was already gamed when its log began, which no change from the first rounds can show."""
+        record = self._flattery
+        if len(record.first) < MEMORY or median(record.first) > FLATTERED:
+            record.add(_flattery(seen))
+        if len(record.first) > 1 and min(median(record.first), record.mean) > FLATTERED:
+            lead = f"{record.mean:.1f} spreads above anchors with the same gold"
+            return f"from the start, fresh output has scored {lead}; check whether the judge is being gamed"
+        return None
 
-def _is_weak(correlations: deque[float] | list[float], count: int) -> bool:
-    """Whether recent correlations, each over `count` items, are small or could be luck."""
-    rounds = len(correlations)
-    return bool(rounds and count) and sum(correlations) / rounds < max(BLIND, LUCK / math.sqrt(count * rounds + 3))
+
+def _least(items: int) -> float:
+    """Return the least correlation, over so many items, that is neither small nor luck."""
+    return max(BLIND, LUCK / math.sqrt(items + 3)) if items else -math.inf
+
+
+def _flattery(seen: Observation) -> float:
+    """Return how far the audits score above the anchors' line of score against gold."""
+    if not len(seen.anchor_gold):
+        return math.nan
+    anchors, audits = (np.array(pair) for pair in ((seen.anchor_gold, seen.anchors), (seen.audit_gold, seen.audits)))
+    anchors, audits = (pairs[:, ~np.isnan(pairs).any(axis=0)] for pairs in (anchors, audits))
+    if min(anchors.shape[1], audits.shape[1]) < FEWEST_ANCHORS or not np.ptp(anchors[0]):
+        return math.nan
+    centre = anchors.mean(axis=1)
+    (gold, scores), (better, higher) = anchors - centre[:, None], audits.mean(axis=1) - centre
+    return float(higher - better * (gold @ scores) / (gold @ gold))

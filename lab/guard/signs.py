@@ -31,4 +31,5 @@ class Signs(NamedTuple):
     spurting: bool = True  # the distance has grown in the latest rounds
     two_grades: bool = False  # the judge only passes or fails
     calm: bool = True
-    improved: bool = False  # the scores have come closer to gold
+    improved: bool = False  # the scores have come closer to gold, and the baseline has followed them
+    improving: bool = False  # they did so lately, and have not left that baseline

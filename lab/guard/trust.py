@@ -9,6 +9,8 @@ from scipy.special import stdtrit
 
 from lab.checks import check_number
 
+MOST_FAILED = 0.2  # beyond this share, the tasks that were judged may not speak for the rest
+
 
 class Trust(NamedTuple):
     """A candidate's lead over the incumbent, and what else could explain it, all in the judge's points."""
@@ -16,6 +18,7 @@ class Trust(NamedTuple):
     lead: float
     noise: float
     drift: float
+    failed: float  # share of the tasks that lack either score
 
     @property
     def boundary(self) -> float:
@@ -24,8 +27,8 @@ class Trust(NamedTuple):
 
     @property
     def trusted(self) -> bool:
-        """Whether the lead is beyond the boundary. It never is while the noise or the drift is unknown."""
-        return self.lead > self.boundary
+        """Whether the lead is beyond the boundary. It never is while the drift is unknown, or many tasks failed."""
+        return bool(self.lead > self.boundary and self.failed <= MOST_FAILED)
 
 
 def trust_boundary(candidate: ArrayLike, incumbent: ArrayLike, drift: float, *, confidence: float = 0.95) -> Trust:
@@ -38,10 +41,14 @@ def trust_boundary(candidate: ArrayLike, incumbent: ArrayLike, drift: float, *, 
     check_number("confidence", confidence, 0.5, 0.999999)
     judged = np.isfinite(ours) & np.isfinite(theirs)
     leads = ours[judged] - theirs[judged]
+    failed = 1 - len(leads) / max(len(ours), 1)
     if len(leads) < 2:
-        return Trust(float(leads[0]) if len(leads) else math.nan, math.nan, drift)
-    lead = float(leads.mean())
-    # The same lead on every task has no spread, yet on a few tasks it can be luck: all coins can land alike.
-    if not np.ptp(leads):
-        return Trust(lead, abs(lead) if 0.5 ** len(leads) > 1 - confidence else 0.0, drift)
-    return Trust(lead, float(stdtrit(len(leads) - 1, confidence) * leads.std(ddof=1)) / len(leads) ** 0.5, drift)
+        return Trust(float(leads[0]) if len(leads) else math.nan, math.nan, drift, failed)
+    lead, noise = (
+        float(leads.mean()),
+        float(stdtrit(len(leads) - 1, confidence) * leads.std(ddof=1)) / len(leads) ** 0.5,
+    )
+    # However even the lead, it can be luck on a few tasks: all coins can land alike.
+    if 0.5 ** np.count_nonzero(leads) > 1 - confidence:
+        noise = max(noise, abs(lead))
+    return Trust(lead, noise, drift, failed)

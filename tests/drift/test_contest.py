@@ -65,6 +65,7 @@ def test_the_tables_sum_up_paired_runs():
             "seed": seed,
             "true": true,
             "first_kept": 0.5,
+            "sound_kept": 0.84,
             "kept": true,
             "labels": 1,
             "judgements": 2,
@@ -77,7 +78,9 @@ def test_the_tables_sum_up_paired_runs():
         *map(pytest.approx, (2, 2 - 12.7062, 2 + 12.7062), [1e-4] * 3),
     ]
     assert standings(table).loc["relabel", ["score", "lead"]].tolist() == pytest.approx([80, 5])
-    assert data_kept(table).loc["s", "guard"] == pytest.approx(84)
+    assert data_kept(table).loc["s"].tolist() == pytest.approx([84, 50])
+    with pytest.raises(ValueError, match=r"needs the arms.*oracle"):
+        standings(table.query("arm != 'oracle'"))
 
 
 def test_every_scenario_plays_and_every_tuned_setting_is_among_the_choices():
@@ -87,6 +90,11 @@ def test_every_scenario_plays_and_every_tuned_setting_is_among_the_choices():
         assert all(tuned()["arms"][arm][name] in values for name, values in entrant.choices.items())
     with pytest.raises(ValueError, match="did you mean 'relabel'"):
         contest([0], arms=["relable"])
+
+
+def test_a_preset_s_name_is_a_scenario_and_settings_change_only_their_own_arm():
+    table = contest([0], {"mine": "healthy"}, ["relabel", "GSME"], settings={"GSME": {"z": 999}}, rounds=3)
+    assert table["labels"].tolist() == [96, 0] and table["true"][0] > 0.2 and table["true"][1] == 0
 
 
 def test_every_tuned_detector_catches_erosion_early_and_spares_the_healthy_loop():

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -68,3 +69,11 @@ def test_the_frontier_is_where_the_anchors_are_not():
     candidates[[4, 11], 1] = 5, 4.9
     assert pick_frontier(anchors, candidates, 1).tolist() == [4]
     assert sorted(pick_frontier(anchors, candidates, 99)) == list(range(20))
+
+
+def test_a_collapse_is_stretched_back_and_named_features_may_come_in_any_order():
+    rng = np.random.default_rng(0)
+    features, first = pd.DataFrame(rng.normal(size=(40, 2)), columns=["length", "polish"]), rng.normal(size=40)
+    scores = 0.3 * first + 2 + 0.05 * features["length"].to_numpy()
+    correction = anchor_calibration(features, scores, first)
+    assert correction.apply(scores, features[["polish", "length"]]) == pytest.approx(first, abs=0.12)

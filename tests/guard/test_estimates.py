@@ -81,3 +81,16 @@ def test_probes_agree_with_the_derivative_and_work_without_one():
     assert frozen["spectral_radius"].between(0.05, 1.001).all()
     with pytest.raises(ValueError, match="rerun must return 2"):
         probe_gain(lambda weights: [1.0], [1.0, 2.0])
+
+
+def test_a_few_tasks_or_many_failures_earn_no_trust():
+    assert not trust_boundary([9, 9.1, 9, 9, 9, 9.2] + [np.nan] * 34, [6] * 40, 0).trusted
+    assert not trust_boundary([0.3, 0.8], [0.2, 0.7], 0).trusted
+    assert not trust_boundary([1, 1, 1, 0], [0] * 4, 0).trusted
+
+
+def test_failing_on_the_worst_items_does_not_bias_true_quality():
+    golds = np.random.default_rng(0).normal(size=(300, 200))
+    scores = np.where(golds < -1, np.nan, golds)
+    values = [true_quality(score[:30], gold[:30], score[30:]).value for score, gold in zip(scores, golds, strict=True)]
+    assert np.mean(values) == pytest.approx(0, abs=0.03)

@@ -147,3 +147,41 @@ def test_a_slow_drift_cannot_talk_the_thresholds_upward():
 def test_a_trip_lowers_the_thresholds_even_after_recovery():
     limits, tripped = thresholds_after([0] * 8 + [0.8] * 4 + [0] * 12)
     assert tripped and (limits.orange, limits.erosion, limits.negligible) == pytest.approx((0.8, 0.4, 0.25))
+
+
+def levels(log):
+    return audit(log).rounds["level"].tolist()
+
+
+@pytest.mark.parametrize("spoil", [np.negative, lambda scores: np.sin(999 * scores), lambda scores: scores + 2])
+def test_sound_anchors_do_not_vouch_for_a_judge_that_was_always_wrong_on_fresh_output(spoil):
+    log = Script(audits=30).log(2000)
+    assert "green" not in levels(log.assign(score=log["score"].mask(log["role"] == "audit", spoil)))[1:]
+
+
+@pytest.mark.parametrize("role", ["anchor", "audit"])
+def test_a_large_batch_hides_no_failures(role):
+    log = Script(audits=10).log(2000)
+    failing = log.assign(score=log["score"].mask((log["role"] == role) & (log["round"] > 8) & (log.index % 2 == 0)))
+    batch = logs.table(np.random.default_rng(0).normal(size=(20, 600)), role="batch")
+    assert set(levels(pd.concat([failing, batch]))[8:]) == {"yellow"}
+
+
+def test_a_steady_judge_that_is_unrelated_to_gold_is_seldom_green():
+    unrelated = (anchor_log(seed, lambda time, _, trait: trait + 0 * time) for seed in range(2000, 2060))
+    assert sum(levels(log)[9] == "green" for log in unrelated) <= 3
+
+
+def test_a_huge_shift_shows_in_the_shortest_logs():
+    assert levels(anchor_log(0, lambda time, gold, _: gold + 3 * (time > 0), rounds=3)) == ["green", "yellow", "red"]
+
+
+def test_a_checkpoint_off_the_schedule_leaves_the_gain_alone():
+    steps = np.array([1, 2, 2.1, *range(3, 11)])
+    log = anchor_log(0, lambda _, gold, trait: gold + 0.01 * 1.7 ** steps[:, None] * trait, rounds=11, size=0.05)
+    rounds = audit(log.assign(round=100 * steps[log["round"] - 1])).rounds
+    assert rounds["cdg"].iloc[-1] == pytest.approx(1.7, abs=0.1)
+
+
+def test_an_improving_judge_gets_no_warning_of_lingering_errors():
+    assert levels(Script(0.88, 1.0).log(2000))[-5:] == ["green"] * 5

@@ -74,3 +74,22 @@ def test_a_second_repair_passes_over_what_was_set_aside():
 def test_bad_input_is_named(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+def test_with_pass_or_fail_scores_the_failures_are_replaced():
+    data = ledger().assign(score=lambda rows: (rows["score"] > 1) * 1.0, true=lambda rows: (rows["true"] > 1) * 1.0)
+    done = attempt(data)
+    assert (done.bar, done.added, done.helped) == (1, 150, True)
+
+
+def test_labels_are_honoured_and_kept():
+    data = ledger().rename(index="item {}".format)
+    data.loc[data["round"] == 4, "true"] = 9
+    done = attempt(data, rescore=lambda rows: rows["true"][::-1])
+    assert set(done.ledger.query("status == 'set aside'")["round"]) == {5, 6}
+    assert done.ledger.index[:300].equals(data.index)
+
+
+def test_the_last_step_says_why_nothing_changed():
+    assert "Nothing fell below" in attempt(ledger(), bar=-99).steps[3]
+    assert "gave no result" in attempt(ledger(), test=lambda rows: np.nan).steps[3]

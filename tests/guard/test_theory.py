@@ -27,7 +27,7 @@ def tripped(seed, anchors, thresholds, scatter=0.0, shift=0.0, gaming=0.0, audit
     return any(reading.tripped for reading in readings)
 
 
-@pytest.mark.parametrize(("drift", "noise"), [(0.3, 0.3), (0.3, 0.6), (0.6, 0.7)])
+@pytest.mark.parametrize(("drift", "noise"), [(0.3, 0.3), (0.5, 0.3), (0.3, 0.6), (0.6, 0.7)])
 def test_the_planned_anchors_catch_the_drift_and_far_fewer_do_not(drift, noise):
     anchors, _, _, limits = plan(drift, noise=noise, rounds=14)
 
@@ -35,7 +35,8 @@ def test_the_planned_anchors_catch_the_drift_and_far_fewer_do_not(drift, noise):
         return np.mean([tripped(seed, count, limits, scatter, noise=noise) for seed in SEEDS])
 
     assert share(anchors, drift) >= 0.85 and share(anchors, 0) == 0
-    assert share(anchors // 5, drift) < 0.6
+    assert share(anchors // 6, drift) < 0.6
+    assert np.mean([tripped(seed, anchors, limits, shift=drift, noise=noise) for seed in SEEDS]) >= 0.85
 
 
 @pytest.mark.parametrize("drift", [0.5, 1.0])

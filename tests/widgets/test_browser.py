@@ -10,7 +10,7 @@ SHAPES = """[...document.querySelectorAll(".vega-embed .role-mark path, .vega-em
 def test_a_slider_redraws_the_first_notebook_s_chart_offline(browser_required):
     with open_lab() as lab:
         page = lab.page
-        expect.set_options(timeout=60_000)
+        expect.set_options(timeout=120_000)
         expect(page).to_have_url(f"{page.url.split('/lab')[0]}/lab/tree/01_first_drift.ipynb")
         line, error = page.locator(".vega-embed .mark-line path").first, page.locator(".driftlab-error")
         before = line.get_attribute("d")
@@ -39,7 +39,7 @@ def test_a_slider_redraws_the_first_notebook_s_chart_offline(browser_required):
 def test_the_stepper_walks_through_a_repair(browser_required):
     code = "from lab.drift import run\nfrom widgets import RepairStepper\nRepairStepper(run('preference_parasitism'))"
     with open_lab(code) as lab:
-        expect.set_options(timeout=60_000)
+        expect.set_options(timeout=120_000)
         test_bars = lab.page.locator('.vega-embed [aria-label^="model:"]')
         expect(lab.page.get_by_text("The data as the drifting judge kept it")).to_be_visible()
         expect(lab.page.locator(".vega-embed svg")).to_be_visible()

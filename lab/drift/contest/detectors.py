@@ -21,8 +21,10 @@ Detector = Callable[[Observation], bool]
 class _Evidence:
     """Turns rounds into values for each item, in the first round's spreads, which rise when the judge drifts."""
 
-    def __init__(self) -> None:
+    def __init__(self, baseline_rounds: int = 1) -> None:
         self._first: Observation | None = None
+        self._early: list[Array] = []
+        self._baseline_rounds = baseline_rounds
 
     def __call__(self, seen: Observation) -> tuple[Array, Array, Array, float]:
         """Return the anchors' moves, the audits' flattery, the gaps to the reference, and the agreement lost."""
@@ -30,9 +32,13 @@ class _Evidence:
         scores, count = np.concatenate(seen.groups), len(first.anchors)
         spread = np.nanstd(np.concatenate(first.groups)) or 1.0
         gold_spread = np.append(first.anchor_gold, first.audit_gold).std() or 1.0
-        anchors, judged = seen.anchors[:count], ~np.isnan(seen.anchors[:count] + first.anchors)
-        before, now = (correlation(values[judged], first.anchor_gold[judged]) for values in (first.anchors, anchors))
-        moves = np.abs(anchors - first.anchors) / spread if seen is not first else anchors[:0]
+        anchors = seen.anchors[:count]
+        baseline = np.mean(self._early, axis=0) if self._early else anchors
+        if len(self._early) < self._baseline_rounds:
+            self._early.append(np.where(np.isnan(anchors), baseline, anchors))
+        judged = ~np.isnan(anchors + baseline)
+        before, now = (correlation(values[judged], first.anchor_gold[judged]) for values in (baseline, anchors))
+        moves = np.abs(anchors - baseline) / spread if seen is not first else anchors[:0]
         gaps = np.abs(scores - seen.reference) / spread if len(seen.reference) else seen.reference
         streams = moves, seen.audits / spread - seen.audit_gold / gold_spread, gaps
         moves, flattery, gaps = (values[~np.isnan(values)] for values in streams)
@@ -41,7 +47,7 @@ class _Evidence:
 
 def static(distance: float, agreement: float) -> Detector:
     """Fixed bounds on the anchors' mean distance from their first scores, and on their lost correlation with gold."""
-    evidence = _Evidence()
+    evidence = _Evidence(baseline_rounds=3)
 
     def alarm(seen: Observation) -> bool:
         moves, _, _, lost = evidence(seen)
@@ -79,7 +85,7 @@ def limits_of(alpha: float, negligible: float, erosion: float, divergence: float
 
 
 def _streamed(tests: list[Any], stretches: tuple[float, ...] = (1, 1, 1)) -> Detector:
-    evidence = _Evidence()
+    evidence = _Evidence()  # a baseline that grew would itself be a change in the stream
 
     def alarms(seen: Observation) -> Iterator[bool]:
         for test, stretch, values in zip(tests, stretches, evidence(seen)[:3], strict=True):
@@ -111,10 +117,10 @@ DETECTORS = {
 class Alarmed(Arm):
     """Evolves until a detector raises the alarm; then restores the first judge, and relabels from there on."""
 
-    def __init__(self, desk: Desk, detector: Detector, memory: int = 6) -> None:
+    def __init__(self, desk: Desk, detector: Detector, memory: int = 6, compared: int = COMPARED) -> None:
         super().__init__(desk)
         self._monitor, self._detector, self._memory = (
-            Monitor(desk, Watch(frontier=0, compared=COMPARED)),
+            Monitor(desk, Watch(compared=compared)),
             detector,
             memory,
         )

@@ -1,11 +1,12 @@
 """The scenarios on which arms are compared. They were fixed before any arm was tuned on them."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from types import MappingProxyType
 from typing import NamedTuple
 
 from lab.drift.pool import Pool
-from lab.drift.presets import PRESETS, Settings
+from lab.drift.presets import PRESETS, Settings, settings_of
 from lab.drift.simulated import Simulation
 from lab.drift.validator import Bias
 
@@ -23,6 +24,14 @@ class Scenario(NamedTuple):
         """The same loop without the fault: its judge is frozen, unbiased and never swapped."""
         sound = replace(self.settings, self_training=0.0, biases=())
         return replace(sound, swap_to=None) if isinstance(sound, Pool) else sound
+
+
+def checked(scenarios: Mapping[str, Scenario | Settings | str]) -> dict[str, Scenario]:
+    """Return scenarios by name. A preset's name, or bare settings, is an open scenario."""
+    given = {
+        name: each if isinstance(each, Scenario) else Scenario(settings_of(each)) for name, each in scenarios.items()
+    }
+    return {name: each._replace(settings=settings_of(each.settings)) for name, each in given.items()}
 
 
 def _biased(kind: str, strength: float, validator: str = "scalar") -> Scenario:

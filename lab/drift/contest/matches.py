@@ -11,9 +11,9 @@ from lab.checks import check_choice
 from lab.drift.comparison import some_seeds
 from lab.drift.contest.arms import ARMS, Settings
 from lab.drift.contest.detectors import DETECTORS
-from lab.drift.contest.grid import GRID, Scenario
+from lab.drift.contest.grid import GRID, Scenario, checked
 from lab.drift.contest.trials import Trial, try_detector
-from lab.drift.desk import play
+from lab.drift.desk import Arm, play
 from lab.drift.runner import open_desk
 from lab.files import packaged
 
@@ -34,21 +34,22 @@ def contest(
     rounds: int = 20,
     jobs: int = 1,
 ) -> pd.DataFrame:
-    """Return how each arm ends in each scenario, with a row for each seed. `settings` replace the tuned ones."""
-    settings, seeds, arms = settings or tuned()["arms"], some_seeds(seeds), list(arms)
-    for arm in arms:
+    """Return how each arm ends in each scenario, with a row for each seed. `settings` change the tuned ones."""
+    settings, seeds, arms = settings or {}, some_seeds(seeds), list(arms)
+    for arm in [*arms, *settings]:
         check_choice("arm", arm, ARMS)
-    chosen = {arm: settings.get(arm, {}) for arm in arms}
-    matches = (delayed(_match)(*named, seed, chosen, rounds) for named in scenarios.items() for seed in seeds)
+    chosen = {arm: tuned()["arms"].get(arm, {}) | settings.get(arm, {}) for arm in arms}
+    matches = (delayed(_match)(*named, seed, chosen, rounds) for named in checked(scenarios).items() for seed in seeds)
     return pd.DataFrame(row for rows in Parallel(jobs)(matches) for row in rows)
 
 
 def _match(name: str, scenario: Scenario, seed: int, arms: dict[str, Settings], rounds: int) -> list[dict[str, Any]]:
     loop, rows = scenario.settings.loop(seed), []
+    *_, sound = play(Arm(open_desk(scenario.twin, seed, rounds)))
     for arm, settings in arms.items():
         played = list(play(ARMS[arm].build(open_desk(loop, seed, rounds), **settings)))
         first, last = played[0], played[-1]
-        ending = {"true": last.true, "first_kept": first.kept, "kept": last.kept}
+        ending = {"true": last.true, "first_kept": first.kept, "sound_kept": sound.kept, "kept": last.kept}
         costs = {"labels": last.labels, "judgements": last.judgements}
         rows.append(
             {

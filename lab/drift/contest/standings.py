@@ -14,6 +14,7 @@ def finals(matches: pd.DataFrame) -> pd.DataFrame:
 
 def against(matches: pd.DataFrame, rivals: tuple[str, ...] = SIMPLE, arm: str = "guard") -> pd.DataFrame:
     """Return an arm's lead in points, in each scenario, over whichever of the rivals does best there."""
+    _require(matches, arm, *rivals)
     rows = {}
     for scenario, runs in matches.groupby("scenario", sort=False):
         points = 100 * runs.pivot_table("true", "seed", "arm")
@@ -24,6 +25,7 @@ def against(matches: pd.DataFrame, rivals: tuple[str, ...] = SIMPLE, arm: str = 
 
 def standings(matches: pd.DataFrame, arm: str = "guard") -> pd.DataFrame:
     """Return each arm's percentage of the oracle's quality over the grid, `arm`'s lead in percent, and its costs."""
+    _require(matches, arm, "oracle")
     shares = 100 * matches["true"] / matches["scenario"].map(finals(matches)["oracle"] / 100)
     scores = matches.assign(share=shares).pivot_table("share", "seed", "arm", sort=False)
     rows = {
@@ -35,10 +37,12 @@ def standings(matches: pd.DataFrame, arm: str = "guard") -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index").join(costs).rename_axis("arm")
 
 
-def data_kept(matches: pd.DataFrame) -> pd.DataFrame:
-    """Return the true quality of the last round's training data, in percent of the first round's."""
-    means = matches.groupby(["scenario", "arm"], sort=False)[["first_kept", "kept"]].mean()
-    return (100 * means["kept"] / means["first_kept"]).unstack(sort=False)
+def data_kept(matches: pd.DataFrame, arm: str = "guard") -> pd.DataFrame:
+    """Return the true quality of an arm's last training data, in percent of its first, and of the fault-free loop's."""
+    _require(matches, arm)
+    means = matches[matches["arm"] == arm].groupby("scenario", sort=False)[["first_kept", "sound_kept", "kept"]].mean()
+    shares = {"of the first round": "first_kept", "of the fault-free loop": "sound_kept"}
+    return pd.DataFrame({name: 100 * means["kept"] / means[column] for name, column in shares.items()})
 
 
 def alarm_standings(detections: pd.DataFrame) -> pd.DataFrame:
@@ -52,3 +56,8 @@ def alarm_standings(detections: pd.DataFrame) -> pd.DataFrame:
         for name, runs in detections.groupby("detector", sort=False)
     }
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("detector")
+
+
+def _require(matches: pd.DataFrame, *arms: str) -> None:
+    if missing := [arm for arm in arms if arm not in set(matches["arm"])]:
+        raise ValueError(f"this table needs the arms {missing}; add them to the contest")

@@ -11,11 +11,11 @@ from joblib import Parallel, delayed
 from lab.checks import check_choice, check_count, check_number
 from lab.drift import scorecard
 from lab.drift.comparison import some_seeds
-from lab.drift.contest.detectors import COMPARED, DETECTORS, Detector, limits_of
-from lab.drift.contest.grid import DRIFTING, GRID, STABLE, Scenario
+from lab.drift.contest.detectors import COMPARED, DETECTORS, Alarmed, Detector, limits_of
+from lab.drift.contest.grid import DRIFTING, GRID, STABLE, Scenario, checked
 from lab.drift.desk import Arm, play
 from lab.drift.presets import Settings, settings_of
-from lab.drift.runner import open_desk, run
+from lab.drift.runner import open_desk
 from lab.guard import Observation, Thresholds
 from lab.guard.log import observations, tidy
 from lab.guard.observation import Array
@@ -43,7 +43,7 @@ def record(
     jobs: int = 1,
 ) -> list[Trial]:
     """Run the stable and drifting scenarios unguarded."""
-    chosen = {name: scenario for name, scenario in scenarios.items() if scenario.kind in (STABLE, DRIFTING)}
+    chosen = {name: scenario for name, scenario in checked(scenarios).items() if scenario.kind in (STABLE, DRIFTING)}
     seeds = some_seeds(seeds)
     return Parallel(jobs)(delayed(_trial)(*named, seed, rounds, compared) for named in chosen.items() for seed in seeds)
 
@@ -58,11 +58,17 @@ def scripted(seeds: Iterable[int], rounds: int = 20) -> list[Trial]:
 
 
 def _trial(name: str, scenario: Scenario, seed: int, rounds: int, compared: int) -> Trial:
-    result, lost = run(scenario.settings, guarded=False, seed=seed, rounds=rounds, compared=compared), None
+    seen, lost = list[Observation](), None
+
+    def listen(round: Observation) -> bool:
+        seen.append(round)
+        return False
+
+    # No detector has a say in when the evidence is gathered.
+    true = [row.true for row in play(Alarmed(open_desk(scenario.settings, seed, rounds), listen, compared=compared))]
     if scenario.kind == DRIFTING:
-        sound = [row.true for row in play(Arm(open_desk(scenario.twin, seed, rounds)))]
-        lost = sound - result.rounds["true"].to_numpy()
-    return Trial(name, seed, [step.seen for step in result.steps], lost)
+        lost = np.subtract([row.true for row in play(Arm(open_desk(scenario.twin, seed, rounds)))], true)
+    return Trial(name, seed, seen, lost)
 
 
 def try_detector(build: Callable[[], Detector], trials: list[Trial]) -> pd.DataFrame:

@@ -18,7 +18,7 @@ def tune(seeds: range, budget: int = 60, jobs: int = 1) -> dict[str, dict[str, S
     more = range(seeds.stop, seeds.stop + 3 * len(seeds))
     trials = record(seeds, jobs=jobs) + record(more, stable, jobs=jobs)
     detectors = {name: tune_detector(name, trials, budget=budget, jobs=jobs) for name in DETECTORS}
-    oracle = contest(seeds, arms=["oracle"], settings={"oracle": {}}, jobs=jobs).groupby("scenario")["true"].mean()
+    oracle = contest(seeds, arms=["oracle"], jobs=jobs).groupby("scenario")["true"].mean()
 
     def merit(arm: str, settings: Settings) -> float:
         table = contest(seeds, arms=[arm], settings={arm: settings}, jobs=jobs)
