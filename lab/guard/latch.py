@@ -10,7 +10,7 @@ class Latch:
 
     def __init__(self, subject: str) -> None:
         self.trip: Finding | None = None
-        self._subject = subject
+        self.subject = subject
         self._peak = 0.0
 
     def follow(self, found: Finding | None, signs: Signs, limits: Thresholds) -> bool:
@@ -23,10 +23,10 @@ class Latch:
             self.trip = None
             return True
         elif held.level == RED and signs.drift_high < min(self._peak, limits.safety) / 2:
-            self.trip = held._replace(level=ORANGE, evidence=f"{self._subject} are most of the way back, but not all")
+            self.trip = held._replace(level=ORANGE, evidence=f"{self.subject} are most of the way back, but not all")
             return True
         elif found:
             self.trip = found._replace(level=max(held.level, found.level, key=LEVELS.index), onset=held.onset)
         else:
-            self.trip = held._replace(evidence=f"{self._subject} have not come back to where they were")
+            self.trip = held._replace(evidence=f"{self.subject} have not come back to where they were")
         return False

@@ -38,8 +38,6 @@ class ReferenceWatch:
 
     def update(self, clock: Clock, scores: Array, reference: Array) -> Signs:
         """Take in the judge's scores, in spreads, and the second evaluator's on its own scale."""
-        if len(scores) < FEWEST_PAIRS:
-            return Signs()
         usable = ~np.isnan(scores + reference)
         if np.count_nonzero(usable) < FEWEST_PAIRS or not (row := self._moments(scores[usable], reference[usable])):
             return Signs()

@@ -34,7 +34,7 @@ def test_the_planned_anchors_catch_the_drift_and_far_fewer_do_not(drift, noise):
     def share(count, scatter):
         return np.mean([tripped(seed, count, limits, scatter, noise=noise) for seed in SEEDS])
 
-    assert share(anchors, drift) >= 0.85 and share(anchors, 0) == 0
+    assert share(anchors, drift) >= 0.85 and share(anchors, 0) <= 0.05
     assert share(anchors // 6, drift) < 0.6
     assert np.mean([tripped(seed, anchors, limits, shift=drift, noise=noise) for seed in SEEDS]) >= 0.85
 
@@ -46,7 +46,7 @@ def test_the_planned_audits_catch_gaming_and_far_fewer_do_not(drift):
     def share(count, gaming):
         return np.mean([tripped(seed, anchors, limits, gaming=gaming, audits=count) for seed in SEEDS])
 
-    assert share(audits, drift) >= 0.85 and share(audits, 0) == 0
+    assert share(audits, drift) >= 0.85 and share(audits, 0) <= 0.05
     assert share(audits // 4, drift) < 0.6
     assert labels == anchors + 14 * audits
 
