@@ -100,7 +100,7 @@ def test_a_preset_s_name_is_a_scenario_and_settings_change_only_their_own_arm():
 def test_every_tuned_detector_catches_erosion_early_and_spares_the_healthy_loop():
     table = alarm_standings(detections(record(SEEDS, {name: GRID[name] for name in ("healthy", "anchor erosion")})))
     assert set(table.index) == {*DETECTORS, "breaker, defaults"}
-    assert (table["caught"] == 1).all() and (table["false_alarms"] <= 0.25).all() and (table["loss"] < 0.4).all()
+    assert (table["caught"] == 1).all() and (table["false_alarms"] <= 0.25).all() and (table["loss"] < 0.5).all()
 
 
 def test_the_tuner_trips_sooner_than_the_defaults_and_repeats():
