@@ -38,7 +38,8 @@ def contest(
     settings, seeds, arms = settings or {}, some_seeds(seeds), list(arms)
     for arm in [*arms, *settings]:
         check_choice("arm", arm, ARMS)
-    chosen = {arm: tuned()["arms"].get(arm, {}) | settings.get(arm, {}) for arm in arms}
+    usual = tuned()["arms"]
+    chosen = {arm: usual.get(arm, {}) | settings.get(arm, {}) for arm in arms}
     matches = (delayed(_match)(*named, seed, chosen, rounds) for named in checked(scenarios).items() for seed in seeds)
     return pd.DataFrame(row for rows in Parallel(jobs)(matches) for row in rows)
 
@@ -51,15 +52,7 @@ def _match(name: str, scenario: Scenario, seed: int, arms: dict[str, Settings], 
         first, last = played[0], played[-1]
         ending = {"true": last.true, "first_kept": first.kept, "sound_kept": sound.kept, "kept": last.kept}
         costs = {"labels": last.labels, "judgements": last.judgements}
-        rows.append(
-            {
-                "scenario": name,
-                "arm": arm,
-                "seed": seed,
-                **ending,
-                **costs,
-            }
-        )
+        rows.append({"scenario": name, "arm": arm, "seed": seed, **ending, **costs})
     return rows
 
 
