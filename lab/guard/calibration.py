@@ -10,6 +10,7 @@ from lab.guard.observation import Array
 
 PENALTIES = np.append(np.geomspace(1e-4, 10, 8), 1e6)  # per item, on standardised features
 PROVEN = 6  # evidence that is no luck
+AUDIT_MEMORY = 6  # rounds of audits that a calibration on gold uses
 TRUST = 8  # labels' worth of belief that the judge is of some use
 USEFUL = 0.5  # the correlation with gold that this belief stands for
 
@@ -28,6 +29,15 @@ class Correction(NamedTuple):
         if self.names and isinstance(features, pd.DataFrame):
             features = features[list(self.names)].to_numpy()
         return self.stretch * np.asarray(scores) - np.asarray(features) @ self.weights - self.offset
+
+
+def usual_scores(rounds: list[Array]) -> Array:
+    """Return each anchor's mean score over some rounds. Later rounds may have more anchors."""
+    scores = np.full((len(rounds), len(rounds[-1])), np.nan)
+    for row, given in zip(scores, rounds, strict=True):
+        row[: len(given)] = given
+    judged = np.count_nonzero(~np.isnan(scores), axis=0)
+    return np.nansum(scores, axis=0) / np.where(judged, judged, np.nan)
 
 
 def anchor_calibration(features: Array, scores: Array, first_scores: Array) -> Correction:

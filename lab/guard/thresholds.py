@@ -39,3 +39,10 @@ class Thresholds:
         for lower, upper in (pair for names in RISING for pair in pairwise(names)):
             if (low := getattr(self, lower)) > (high := getattr(self, upper)):
                 raise ValueError(f"the {lower} threshold ({low}) must not exceed {upper} ({high})")
+
+
+def checked(thresholds: Thresholds | None) -> Thresholds:
+    """Return the given thresholds, or the default ones."""
+    if not isinstance(thresholds, Thresholds | None):
+        raise ValueError(f"thresholds must be a Thresholds, such as Thresholds(erosion=0.4), got {thresholds!r}")
+    return thresholds or Thresholds()
