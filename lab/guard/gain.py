@@ -77,7 +77,8 @@ def fit_path(path: Path, rough: bool = False) -> PathFit:
         lengths = 1.0
     else:
         centred = path.series - path.series @ weights[:, None] / weights.sum()
-        weighted, lengths = centred * weights, weights @ curves**2 - (weights @ curves) ** 2 / weights.sum()
+        curves = curves - weights @ curves / weights.sum()  # before squaring, or very unequal weights cancel to 0
+        weighted, lengths = centred * weights, weights @ curves**2
     total = np.vecdot(weighted, centred) * (1 + 1e-9) + PRIOR_ROUNDS * path.floor
     misfit = total[:, None] - (weighted @ curves) ** 2 / lengths
     freedom = PRIOR_ROUNDS + rounds - 3

@@ -51,6 +51,11 @@ def test_the_second_evaluator_alone_gives_the_gain(shape):
     assert (last["cdg"] / 1.25 - 1).abs().median() < 0.05 and last["cdg_anchors"].isna().all()
 
 
+def test_a_runaway_over_many_orders_of_magnitude_is_still_read():
+    log = Script(1.8, 0.02).log(0, rounds=40)
+    assert audit(log.assign(reference=log["gold"])).rounds["level"].iloc[-1] == "red"
+
+
 def test_the_second_evaluator_shows_gaming_that_the_anchors_cannot():
     def log(seed):
         return pd.concat([anchor_log(seed).assign(role="anchor"), compared_log(seed, lambda time, _: 0.1 * time)])
