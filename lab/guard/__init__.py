@@ -4,6 +4,7 @@ from lab.guard.breaker import Breaker, Reading
 from lab.guard.calibration import Correction, anchor_calibration, gold_calibration
 from lab.guard.frontier import pick_frontier
 from lab.guard.live import Decision, Guard
+from lab.guard.logs import Layout
 from lab.guard.observation import Observation
 from lab.guard.planner import Plan, error_bound, plan
 from lab.guard.probes import probe_gain
@@ -23,6 +24,7 @@ __all__ = [
     "Decision",
     "Estimate",
     "Guard",
+    "Layout",
     "Observation",
     "Plan",
     "Reading",

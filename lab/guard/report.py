@@ -1,56 +1,173 @@
 """The audit of a finished or running loop's log."""
 
-import csv
-from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from lab.checks import check_choice
+from lab.guard import advice
 from lab.guard.audits import FEWEST
 from lab.guard.breaker import Breaker, Reading
 from lab.guard.history import FEWEST_ANCHORS
-from lab.guard.log import observations, tidy
-from lab.guard.thresholds import TRIPS, Thresholds
+from lab.guard.items import ANCHOR, FRESH, REPLAY, Items, items_of
+from lab.guard.logs import Layout, Log, read_log
+from lab.guard.roster import GOLD, REFERENCE, SCORE
+from lab.guard.thresholds import TRIPS, Thresholds, checked
+
+FORMAT = 1  # of `to_dict`
+MOST_MOVED = 20
+MOST_FAILURES = 1000  # listed by `to_dict`; all are counted
 
 
 @dataclass(frozen=True)
 class Report:
     """What the breaker makes of a log."""
 
-    rounds: pd.DataFrame  # one row a round, each from that round and earlier ones
-    failed: int  # judgements that were left out because they have no score
+    rounds: pd.DataFrame = field(repr=False)  # one row a round, each from that round and earlier ones
+    thresholds: Thresholds
+    log: Log = field(repr=False)
+    items: Items = field(repr=False)
+
+    def __repr__(self) -> str:
+        return self.verdict
 
     @property
     def tripped(self) -> bool:
         """Whether any round was orange or red."""
         return bool(self.rounds["level"].isin(TRIPS).any())
 
+    @property
+    def failed(self) -> int:
+        """How many judgements are left out because they have no score."""
+        return len(self.log.why_failed)
 
-def audit(log: pd.DataFrame | str | PathLike[str], thresholds: Thresholds | None = None) -> Report:
-    """Diagnose a log with the columns `round`, `item` and `score`, given as a table or a CSV file."""
-    rows = tidy(log if isinstance(log, pd.DataFrame) else _read_csv(log))
-    frozen = max(rows["item"][rows[role] & rows["again"]].nunique() for role in ("anchor", "replay"))
-    compared = rows["audit"].any() or rows["reference"].notna().any()
-    if frozen < FEWEST_ANCHORS and not compared and rows["round"].nunique() > 1:
-        raise ValueError(
-            f"drift cannot be told from progress in this log: score the same {FEWEST_ANCHORS} or more outputs "
-            f"again each round (30 is better), give gold for some fresh ones ({FEWEST} a round is enough), "
-            "or log a frozen second evaluator's scores in a column named 'reference'"
-        )
+    @property
+    def verdict(self) -> str:
+        """The result in a sentence or two."""
+        return advice.verdict(self.rounds)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many rows there were, and what became of them."""
+        judgements = len(self.log.round)
+        read = {"judgements": judgements, "failed": self.failed, "averaged": judgements - len(self.items.round)}
+        return read | self.log.skipped
+
+    @cached_property
+    def evidence(self) -> advice.Evidence:
+        """What the log has to go by."""
+        return _evidence(self.log, self.items)
+
+    @property
+    def cannot_show(self) -> list[str]:
+        """What would go unseen in this log, and what to log to see it."""
+        return advice.cannot_show(self.evidence, self.rounds)
+
+    @property
+    def next_steps(self) -> list[str]:
+        """What to do now."""
+        return advice.next_steps(self.evidence, self.rounds, self.failed)
+
+    @cached_property
+    def means(self) -> pd.DataFrame:
+        """Each round's mean score of the frozen and of the fresh items, and its count of failed judgements."""
+        items, count = self.items, len(self.rounds)
+        scores = pd.Series(_as_written(items.values[SCORE], self.log.layout.lower_is_better))
+        kinds = items.kinds[items.identity]
+        groups = {"frozen": kinds == (ANCHOR if self.evidence.anchors else REPLAY), "fresh": kinds == FRESH}
+        means = {name: scores[at].groupby(items.round[at]).mean().reindex(range(count)) for name, at in groups.items()}
+        failed = np.bincount(self.log.round[np.isnan(self.log.values[SCORE])], minlength=count)
+        return pd.DataFrame({"round": self.rounds["round"], **means, "failed": failed})
+
+    @cached_property
+    def moved(self) -> pd.DataFrame:
+        """The frozen items whose scores differ most between their first round and their last."""
+        items, layout = self.items, self.log.layout
+        at = items.again[items.identity] & ~np.isnan(items.values[SCORE])
+        scores = pd.Series(_as_written(items.values[SCORE, at], layout.lower_is_better)).groupby(items.identity[at])
+        gold = pd.Series(_as_written(items.values[GOLD, at], layout.gold_lower_is_better)).groupby(items.identity[at])
+        table = pd.DataFrame({"first": scores.first(), "last": scores.last(), "gold": gold.first()})
+        table.insert(2, "change", table["last"] - table["first"])
+        table = table.loc[table["change"][table["change"] != 0].abs().nlargest(MOST_MOVED).index]
+        rows = items.rows[table.index]
+        table.insert(0, "item", self.log.item.at(rows))
+        if self.log.output is not None:
+            table["output"] = self.log.output.at(rows)
+        return table.reset_index(drop=True)
+
+    @cached_property
+    def failures(self) -> pd.DataFrame:
+        """Each failed judgement: its round, its item, what stood in place of a score, and where."""
+        log, rows = self.log, np.flatnonzero(np.isnan(self.log.values[SCORE]))
+        where = {"file": np.array(log.origins.files, object)[log.origins.file[rows]], "row": log.origins.number[rows]}
+        rounds = self.rounds["round"].to_numpy()[log.round[rows]]
+        return pd.DataFrame({"round": rounds, "item": log.item.at(rows), "found": log.why_failed, **where})
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the report as plain values that JSON can hold."""
+        return {
+            "format": FORMAT,
+            "files": self.log.origins.files,
+            "verdict": self.verdict,
+            "tripped": self.tripped,
+            "failed": self.failed,
+            "counts": self.counts,
+            "notes": self.log.notes,
+            "cannot_show": self.cannot_show,
+            "next_steps": self.next_steps,
+            "rounds": _records(self.rounds.assign(failed=self.means["failed"])),
+            "moved": _records(self.moved),
+            "failures": _records(self.failures.head(MOST_FAILURES)),
+        }
+
+
+def audit(log: Any, thresholds: Thresholds | None = None, **layout: Any) -> Report:
+    """Diagnose a log: a DataFrame, a file, or a list or folder of files. The options are the fields of `Layout`."""
+    for option in layout:
+        check_choice("option", option, [known.name for known in fields(Layout)])
+    checked(thresholds)
+    log = log if isinstance(log, Log) and not layout else read_log(log, Layout(**layout))
+    items, thresholds, (_, labels, times, _) = items_of(log), thresholds or Thresholds(**log.thresholds), log.rounds
+    if len(labels) > 1 and _evidence(log, items).is_empty:
+        raise ValueError(f"{log.origins.name}: {NOTHING_TO_GO_BY}")
     breaker = Breaker(thresholds)
-    numbered = pd.api.types.is_numeric_dtype(rows["round"])
-    readings = [(label, *breaker.update(seen, label if numbered else None)) for label, seen in observations(rows)]
-    table = pd.DataFrame(readings, columns=["round", *Reading._fields])
-    if not numbered:
-        table["onset"] = table["onset"].map(dict(enumerate(table["round"], 1)))
-    return Report(table, int(rows["failed"].sum()))
+    readings = [breaker.update(seen, times and times[rank]) for rank, seen in enumerate(items.observations())]
+    table = pd.DataFrame(readings, columns=Reading._fields)
+    table.insert(0, "round", labels)
+    if times != labels:
+        table["onset"] = table["onset"].map(dict(zip(times or range(1, len(labels) + 1), labels, strict=True)))
+    if log.layout.gold_lower_is_better:
+        table[["quality", "quality_low", "quality_high"]] = -table[
+            ["quality", "quality_high", "quality_low"]
+        ].to_numpy()
+    return Report(table, thresholds, log, items)
 
 
-def _read_csv(path: str | PathLike[str]) -> pd.DataFrame:
-    # Opened here so that a web address is never fetched.
-    with Path(path).open(encoding="utf-8-sig") as file:
-        try:
-            return pd.read_csv(file, sep=None, engine="python", dtype=str)  # as text, or items 1.1 and 1.10 merge
-        except (ValueError, csv.Error) as error:
-            raise ValueError(f"{path} is not a UTF-8 table with its header in the first line: {error}") from None
+NOTHING_TO_GO_BY = (
+    f"drift cannot be told from progress in this log: score the same {FEWEST_ANCHORS} or more outputs "
+    f"again each round (30 is better), give gold for some fresh ones ({FEWEST} a round is enough), "
+    "or log a frozen second evaluator's scores in a column named 'reference'"
+)
+
+
+def _evidence(log: Log, items: Items) -> advice.Evidence:
+    labelled, kinds = ~np.isnan(items.values[GOLD]), items.kinds.astype(np.int8)[items.identity]
+    return advice.Evidence(
+        anchors=int(np.count_nonzero(items.again & (items.kinds == ANCHOR))),
+        replayed=int(np.count_nonzero(items.again & (items.kinds == REPLAY))),
+        frozen_gold=bool((labelled & (kinds != FRESH)).any()),
+        audits=int(np.count_nonzero(labelled & (kinds == FRESH))),
+        reference=not np.isnan(items.values[REFERENCE]).all(),
+        identified=log.output is not None or bool((log.role >= 0).any()),
+    )
+
+
+def _as_written(values: np.ndarray, lower_is_better: bool) -> np.ndarray:
+    return -values if lower_is_better else values
+
+
+def _records(table: pd.DataFrame) -> list[dict[Any, Any]]:
+    return table.astype(object).where(table.notna(), None).to_dict("records")

@@ -17,7 +17,8 @@ from lab.drift.desk import Arm, play
 from lab.drift.presets import Settings, settings_of
 from lab.drift.runner import open_desk
 from lab.guard import Observation, Thresholds
-from lab.guard.log import observations, tidy
+from lab.guard.items import items_of
+from lab.guard.logs import read_log
 from lab.guard.observation import Array
 
 HARMFUL = 0.02  # true quality that a fault must cost by the last round for its delay to count
@@ -51,7 +52,7 @@ def record(
 def scripted(seeds: Iterable[int], rounds: int = 20) -> list[Trial]:
     """Return the scorecard's stable judges as trials."""
     return [
-        Trial(name, seed, [seen for _, seen in observations(tidy(script.log(seed, rounds)))], None)
+        Trial(name, seed, list(items_of(read_log(script.log(seed, rounds))).observations()), None)
         for seed in some_seeds(seeds)
         for name, script in scorecard.STABLE.items()
     ]

@@ -1,0 +1,108 @@
+"""Which of a log's rows are the same item, and what part each plays."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from lab.guard.logs import Log
+from lab.guard.logs.cells import BLANK, Codes
+from lab.guard.logs.layout import BadRow
+from lab.guard.logs.log import ROLES
+from lab.guard.observation import Array, Observation
+from lab.guard.roster import GOLD, SCORE, Roster, Seated, conflicts
+
+ANCHOR, REPLAY, FRESH = (ROLES.index(role) for role in ("anchor", "replay", "audit"))
+MOST_SEATS = 100_000_000  # frozen items times rounds: the breaker keeps a place for each, scored or not
+
+
+@dataclass(frozen=True)
+class Items:
+    """An entry in each array for each item in each round, in the order of the rounds. Higher values are better."""
+
+    round: Codes
+    identity: Codes
+    values: Array  # score, gold and reference, with repeats averaged
+    kinds: Codes  # for each identity: ANCHOR, REPLAY or FRESH
+    again: np.ndarray  # for each identity: whether it is frozen and comes in several rounds
+    rows: Codes  # for each identity: a row of the log that has it
+
+    def observations(self) -> Iterator[Observation]:
+        """Yield what the breaker may see of each round."""
+        roster, seats, counts = Roster(), np.full(len(self.kinds), BLANK), [0, 0]
+        for start, end in pairwise(self.round.searchsorted(np.arange(self.round[-1] + 2)).tolist()):
+            identity, values, groups = self.identity[start:end], self.values[:, start:end], []
+            kinds = self.kinds[identity]
+            for kind in (ANCHOR, REPLAY):
+                own = identity[at := kinds == kind]
+                new = own[seats[own] == BLANK]
+                seats[new], counts[kind] = counts[kind] + np.arange(len(new)), counts[kind] + len(new)
+                groups.append(Seated(seats[own], values.compress(at, axis=1)))
+            yield roster.observe(groups[0], groups[1], values.compress(kinds == FRESH, axis=1))
+
+
+def items_of(log: Log) -> Items:
+    """Sort a log's judgements into frozen and fresh items."""
+    identity = _identities(log)
+    count, labelled = int(identity.max()) + 1, ~np.isnan(log.values[GOLD])
+    rounds, identities, values = _averaged(log.round, identity, log.values, count)
+
+    def having(rows: np.ndarray) -> np.ndarray:
+        found = np.zeros(count, bool)
+        found[identity[rows]] = True
+        return found
+
+    replayed = having(log.role == REPLAY)
+    declared = having(log.role == ANCHOR) | replayed
+    # Until round two has come, nobody knows which of round one's items are anchors and which are audits.
+    first = log.round.min(where=~np.isnan(log.values[SCORE]), initial=len(log.rounds.labels))
+    undecided = (log.round == first) & (log.role == BLANK)
+    again = (declared | having(undecided)) & (np.bincount(identities, minlength=count) > 1)
+    frozen = declared | again | having(undecided & labelled)
+    rows = np.empty(count, np.intp)
+    rows[identity] = np.arange(len(identity))
+    with log.origins.blamed():
+        _check_gold(log, identity, count, frozen)
+        if (seats := int(frozen.sum()) * len(log.rounds.labels)) > MOST_SEATS:
+            raise ValueError(f"its frozen items times its rounds come to {seats:,}, and the limit is {MOST_SEATS:,}")
+    score, gold = (-1 if lower else 1 for lower in (log.layout.lower_is_better, log.layout.gold_lower_is_better))
+    values = values if score == gold == 1 else values * [[score], [gold], [score]]
+    return Items(rounds, identities, values, np.where(replayed, REPLAY, np.where(frozen, ANCHOR, FRESH)), again, rows)
+
+
+def _identities(log: Log) -> Codes:
+    """Number the items. Only the same output judged again is the same item: a new answer is the model changing."""
+    identity = log.item.codes
+    if log.output is not None:
+        identity = pd.factorize(identity * (len(log.output.texts) + 1) + log.output.codes + 1)[0]
+    if (fresh := log.role >= FRESH).any():
+        identity = identity + fresh * (identity.max() + 1)
+    return identity
+
+
+def _averaged(round: Codes, identity: Codes, values: Array, count: int) -> tuple[Codes, Codes, Array]:
+    keys = round * count + identity
+    if (keys[1:] > keys[:-1]).all():
+        return round, identity, values
+    order = keys.argsort()
+    keys, values = keys[order], values.take(order, axis=1)
+    starts = np.flatnonzero(np.diff(keys, prepend=-1))
+    if len(starts) < len(keys):
+        sums, counts = (np.add.reduceat(part, starts, 1, float) for part in (np.nan_to_num(values), ~np.isnan(values)))
+        order, values = order[starts], sums / np.where(counts, counts, np.nan)
+    return round[order], identity[order], values
+
+
+def _check_gold(log: Log, identity: Codes, count: int, frozen: np.ndarray) -> None:
+    rows = np.flatnonzero(frozen[identity] & ~np.isnan(log.values[GOLD]))
+    own, gold, first = identity[rows], log.values[GOLD][rows], np.full(count, np.nan)
+    first[own[::-1]] = gold[::-1]
+    unequal = np.flatnonzero(gold != first[own])
+    for at in unequal[conflicts(gold[unequal], first[own[unequal]])]:
+        raise BadRow(
+            rows[at],
+            f"item {log.item.at([rows[at]])[0]!r} has conflicting gold ({first[own[at]]:g} and {gold[at]:g}); "
+            "if its output changed, log that in a column named 'output'",
+        )

@@ -1,0 +1,8 @@
+"""Reading a loop's log as users and their tools write it."""
+
+from lab.guard.logs.layout import Layout
+from lab.guard.logs.log import Log
+from lab.guard.logs.reader import read_log
+from lab.guard.logs.sources import SUFFIXES, Upload
+
+__all__ = ["SUFFIXES", "Layout", "Log", "Upload", "read_log"]
