@@ -40,7 +40,7 @@ class AnchorWatch:
         origin, order = history.origin[anchors], Order(history.gold[anchors])
         # A large, uniform batch must not shrink the unit below the anchors' own spread.
         unit = max(float(spread(origin)), 1.0)
-        before, now = (history.rows[-2:, anchors] + origin) / unit
+        before, now = history.scores(2, anchors, unit)
         baseline, agreement = (history.baseline[anchors] + origin) / unit, order.agreement(now)
         signs = Signs(
             items=len(origin),
@@ -54,6 +54,8 @@ class AnchorWatch:
         if rounds < 3:
             return signs
         window = Window(history, clock.elapsed(history.times[-rounds:]), anchors, unit, order)
+        if history.young_rounds(rounds):
+            history.settle_baseline(anchors, window.baseline * unit)
         return self._measure(signs, window, window.scatters + window.newcomers_change(newcomers))
 
     def accept(self) -> None:

@@ -59,11 +59,22 @@ class AnchorHistory:
         length = int(min(np.sort(ages)[-min(max(len(ages) // 2, FEWEST_ANCHORS), 10)], len(self.times)))
         return length, known & (self.ages >= length), known & (self.ages < length) & (self.ages >= PROBATION + 2)
 
-    def settle_baseline(self, anchors: Mask, rows: Array) -> None:
-        """Average a young baseline over its rounds, from `rows`: the anchors' window with stray scores pulled in."""
-        if self.since_start <= min(len(rows), 2 * BASELINE_ROUNDS):
-            first = rows[-self.since_start :][: self.baseline_rounds]
-            self.baseline[anchors] = first.sum(axis=0) / len(first)
+    def scores(self, rounds: int, anchors: Mask, unit: float) -> Array:
+        """Return some anchors' latest scores in a unit, with a row for each round."""
+        scores = self.rows[-rounds:].compress(anchors, axis=1)  # indexing would lay the table out by columns
+        scores += self.origin[anchors]
+        scores /= unit
+        return scores
+
+    def young_rounds(self, rounds: int) -> slice | None:
+        """Return which of the latest rounds make the baseline, or None once it is settled."""
+        first = rounds - self.since_start
+        young = first >= 0 and self.since_start <= 2 * BASELINE_ROUNDS
+        return slice(first, first + self.baseline_rounds) if young else None
+
+    def settle_baseline(self, anchors: Mask, scores: Array) -> None:
+        """Take these scores as the anchors' baseline."""
+        self.baseline[anchors] = scores - self.origin[anchors]
 
     def extend_baseline(self) -> None:
         """Give a young baseline more rounds, up to the older half: this round has shown no movement."""

@@ -1,6 +1,8 @@
 """The judge's noise, measured on how each anchor's score jumps from round to round."""
 
 import math
+from itertools import pairwise
+from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
@@ -49,19 +51,35 @@ def grade_step(scores: Array) -> float:
 
 def tame(rows: Array, step: float) -> Array:
     """Pull in each score of a rounds-by-anchors table that strays alone, and for one round only."""
+    common, reach = _common_jumps(rows)
+    reach = np.maximum(reach, 1.2 * step)[:, None]
+    centred = rows - common[:, None]
+    # The median of each three rounds. With many anchors a new table costs more than the work, so two are reused.
+    before, this, after = centred[:-2], centred[1:-1], centred[2:]
+    usual = np.empty_like(rows)
+    np.minimum(np.maximum(before, this, out=usual[1:-1]), after, out=usual[1:-1])
+    np.maximum(usual[1:-1], np.minimum(before, this), out=usual[1:-1])
+    usual[0], usual[-1] = usual[1], usual[-2]
+    stray = np.subtract(centred, usual, out=centred)
+    stray -= np.minimum(np.maximum(stray, -reach, out=usual), reach, out=usual)
+    return np.subtract(rows, stray, out=stray)
+
+
+def _common_jumps(rows: Array) -> tuple[Array, Array]:
+    """Return how far the median jumps have carried each round, and how far one score may stray from there."""
     middle, upper = (rows.shape[1] - 1) // 2, (3 * rows.shape[1] - 1) // 4
     jumps = rows[1:] - rows[:-1]
-    common = np.sort(jumps)[:, middle : middle + 1]
-    levels = np.concatenate([[[0.0]], common.cumsum(axis=0)])
-    centred, sizes = rows - levels, np.sort(np.abs(jumps - common))
-    typical, own = sizes[:, upper].sum() / len(sizes), sizes[:, middle]
+    jumps.partition(middle)
+    common = jumps[:, middle].copy()
+    jumps -= common[:, None]
+    sizes = np.abs(jumps, out=jumps)
+    sizes.partition(upper)
+    typical = sizes[:, upper].sum() / len(sizes)
+    sizes[:, : upper + 1].partition(middle)
     # A round in which most anchors jump far is movement, so its own jumps set its reach.
-    reach = np.maximum(STRAY * np.where(own > 1.3 * typical, 3 * own, typical), 1.2 * step)
-    reach = np.append(reach[0], reach)[:, None]
-    before, this, after = centred[:-2], centred[1:-1], centred[2:]
-    usual = np.maximum(np.minimum(before, this), np.minimum(np.maximum(before, this), after))
-    usual = np.concatenate([usual[:1], usual, usual[-1:]])
-    return levels + np.minimum(np.maximum(centred, usual - reach), usual + reach)
+    own = sizes[:, middle]
+    reach = STRAY * np.where(own > 1.3 * typical, 3 * own, typical)
+    return np.concatenate([[0.0], common.cumsum()]), np.concatenate([reach[:1], reach])
 
 
 def main_movement(centred: Array) -> tuple[Array, Array]:
@@ -85,7 +103,7 @@ def measure_noise(centred: Array, untamed: Array, step: float) -> Noise:
         # Flips between coarse grades are rare but bounded, so they have lighter tails than their kurtosis says.
         return noise._replace(kurtosis=3 + (noise.kurtosis - 3) / 2)
     # Pulling in stray scores hides heavy tails better than it cures them, so the tests go halfway.
-    hidden = _kurtosis((untamed[1:past] - untamed[: past - 1]) ** 2) / noise.kurtosis
+    hidden = _kurtosis(untamed[1:past] - untamed[: past - 1]) / noise.kurtosis
     return noise._replace(kurtosis=noise.kurtosis * math.sqrt(min(max(hidden, 1), 3)))
 
 
@@ -95,26 +113,28 @@ def _cautious(lingering: float, error: float) -> float:
     return min(clear * (lingering + 1.3 * lingering * (1 - lingering) ** 2 + 0.2 * error), MOST_LINGERING)
 
 
-def _kurtosis(squares: Array) -> float:
-    return max(float(np.vdot(squares, squares)) * squares.size / (float(squares.sum()) ** 2 + 1e-12), 3.0)
+def _kurtosis(jumps: Array) -> float:
+    squares = (jumps * jumps).ravel()
+    return max(float(squares @ squares) * len(squares) / (float(squares.sum()) ** 2 + 1e-12), 3.0)
 
 
 def _from_jumps(rows: Array, step: float) -> Noise:
     count = rows.shape[1]
-    squares = (rows[1:] - rows[:-1]) ** 2
-    jumps = squares.sum(axis=1)
-    usual = jumps <= ODD_ROUND * (1 + 10 / count) * np.sort(jumps)[(len(jumps) - 1) // 2] + 4 * step**2 + 1e-9
-    squares, pairs = squares[usual], usual[1:] & usual[:-1]
-    one_round = float(squares.sum()) / len(squares) / (count - 1) + LEAST_VARIANCE
-    kurtosis = _kurtosis(squares)
+    jumps = rows[1:] - rows[:-1]
+    energies, overlaps = np.vecdot(jumps, jumps).tolist(), np.vecdot(jumps[1:], jumps[:-1]).tolist()
+    most = ODD_ROUND * (1 + 10 / count) * median_low(energies) + 4 * step**2 + 1e-9
+    usual = [round for round, energy in enumerate(energies) if energy <= most]
+    one_round = sum(energies[round] for round in usual) / len(usual) / (count - 1) + LEAST_VARIANCE
+    kurtosis = _kurtosis(jumps[usual] if len(usual) < len(jumps) else jumps)
     lingering = 0.0
-    if pairs.any():
+    if pairs := [round for round, following in pairwise(usual) if following == round + 1]:
         # For noise that lingers by r, the squared change over k rounds is 2 v (1 - r^k).
-        skips = (rows[2:] - rows[:-2])[pairs]
-        lingering = 2 * float(np.vdot(skips, skips)) / ((jumps[1:] + jumps[:-1]) @ pairs + 1e-9) - 1
-        error = 1.4 * (kurtosis / 3) ** 0.5 / math.sqrt(skips.size)
+        apart = sum(energies[round] + energies[round + 1] for round in pairs)
+        together = apart + 2 * sum(overlaps[round] for round in pairs)
+        lingering = 2 * together / (apart + 1e-9) - 1
+        error = 1.4 * (kurtosis / 3) ** 0.5 / math.sqrt(len(pairs) * count)
         # However many anchors there are, a little drift in the window looks like a little lingering.
         lingering = _cautious(min(lingering, 1.0), max(error, 0.06))
     # A judge with coarse grades may flip one now and then, even if none has flipped in so few scores.
     variance = max(one_round / (2 * (1 - lingering)), UNSEEN_FLIPS * step**2 / (rows.size + count))
-    return Noise(variance, lingering, kurtosis, len(squares))
+    return Noise(variance, lingering, kurtosis, len(usual))

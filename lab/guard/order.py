@@ -12,12 +12,13 @@ class Order:
     """Which anchors are known to be better: from gold, where enough of it differs."""
 
     def __init__(self, gold: Array) -> None:
-        self._labelled = ~np.isnan(gold)
+        missing = np.isnan(gold)
+        self._labelled = ~missing if missing.any() else slice(None)  # a slice copies nothing
         gold = gold[self._labelled]
         known = len(gold) >= FEWEST_ANCHORS and gold.max() > gold.min()
         self._contrast = (gold - gold.sum() / len(gold)) / spread(gold) if known else None
         self.has_gold = bool(known)
-        self.count = len(gold) if known else len(self._labelled)
+        self.count = len(gold) if known else len(missing)
 
     def gaps(self, scores: Array) -> Array:
         """Return each row's score gap per unit of gold; without gold, all that is known is its spread."""
@@ -45,5 +46,5 @@ def spread(scores: Array) -> Array:
 def correlation(first: Array, second: Array) -> float:
     """Return Pearson's correlation, or 0 if either side is constant."""
     first, second = first - first.sum() / len(first), second - second.sum() / len(second)
-    size = math.sqrt((first @ first) * (second @ second))
-    return float(first @ second) / size if size > 1e-6 else 0.0
+    size = math.sqrt(first.dot(first) * second.dot(second))
+    return float(first.dot(second)) / size if size > 1e-6 else 0.0

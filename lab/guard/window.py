@@ -27,11 +27,11 @@ class Window:
     def __init__(self, history: AnchorHistory, times: list[float], anchors: Mask, unit: float, order: Order) -> None:
         self.times, self.order, self._history, self._unit = times, order, history, unit
         origin, rounds = history.origin[anchors], len(times)
-        self._raw = (history.rows[-rounds:, anchors] + origin) / unit
+        self._raw = history.scores(rounds, anchors, unit)
         self.step = step = grade_step(self._raw[-2:].ravel())
         self.rows = rows = tame(self._raw, step)
-        history.settle_baseline(anchors, rows * unit - origin)
-        self.baseline = (history.baseline[anchors] + origin) / unit
+        young = history.young_rounds(rounds)
+        self.baseline = rows[young].mean(axis=0) if young else (history.baseline[anchors] + origin) / unit
 
         count = rows.shape[1]
         self.levels, self.gaps = rows.sum(axis=1) / count, order.gaps(rows)
