@@ -80,11 +80,11 @@ class AnchorWatch:
         self._uneasy.append(not calm)
         if stillness < MOVING * looks.alpha:
             path = window.path()
-            begun = onset(path)
-            signs = signs._replace(against=weigh_gains(path), onset=history.times[begun])
+            begun, against = onset(path), weigh_gains(path)
+            signs = signs._replace(against=against, gain=estimate(against), onset=history.times[begun])
 
         gain = likeliest(signs.against)
-        better = 0.0 if calm else improvement(window, MOVING * looks.alpha, estimate(signs.against).low > 1)
+        better = 0.0 if calm else improvement(window, MOVING * looks.alpha, signs.gain.low > 1)
         # The tail of an improvement is too small to prove itself, but it settles along the same curve.
         if better >= 1 or (improved_lately and not calm and gain < 1 and -begun > history.since_start):
             history.move_baseline()

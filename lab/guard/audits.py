@@ -47,7 +47,8 @@ class _Sample(NamedTuple):
 
     @classmethod
     def of(cls, sums: Array) -> "_Sample":
-        size, score, gold, scores, golds, products = (sums / [1, *[sums[0]] * 5]).tolist()
+        size, *totals = sums.tolist()
+        score, gold, scores, golds, products = [total / size for total in totals]
         variances = max(scores - score**2, 1e-12), max(golds - gold**2, 1e-12 * golds, TINY)
         return cls(size, score, gold, *variances, products - score * gold)
 
@@ -98,7 +99,8 @@ class AuditWatch:
 
     def _store(self, round: float, scores: Array, gold: Array) -> None:
         sums = np.array([len(gold), scores.sum(), gold.sum(), scores @ scores, gold @ gold, scores @ gold])
-        self._rounds, self._sums = [*self._rounds[1 - WINDOW :], round], np.vstack([self._sums[1 - WINDOW :], sums])
+        self._rounds = [*self._rounds[1 - WINDOW :], round]
+        self._sums = np.concatenate([self._sums[1 - WINDOW :], sums[None]])
         self._since_baseline = min(self._since_baseline + 1, len(self._sums))
         while self._baseline[0] < BASELINE or self._baseline_rounds < POOLED:
             if self._baseline[0] >= self._recent()[:-1, 0].sum():
@@ -116,7 +118,7 @@ class AuditWatch:
             both = self._baseline + pooled[-1]
             return AuditSigns(_Sample.of(both).agreement, items=int(both[0])) if both[0] >= FEWEST else None
         self._looks.count += 1
-        first, (short, long) = _Sample.of(self._baseline), pooled[:, 0].searchsorted(SPANS)
+        first, (short, long) = _Sample.of(self._baseline), pooled[:, 0].searchsorted(SPANS).tolist()
         spans = [pooled[end] for end in sorted({min(end, len(pooled) - 1) for end in (short, max(long, POOLED - 1))})]
         tests = [self._compare(first, _Sample.of(sums), _Sample.of(self._baseline + sums)) for sums in spans]
         # The long span may only add to what the latest audits still lean toward.

@@ -10,7 +10,6 @@ from lab.guard.adaptation import Adaptation
 from lab.guard.audits import AuditSigns, AuditWatch
 from lab.guard.clock import Clock
 from lab.guard.diagnosis import Finding, all_clear, caution
-from lab.guard.gain import estimate
 from lab.guard.movement import CALM
 from lab.guard.observation import Observation
 from lab.guard.proxies import Proxies
@@ -101,7 +100,7 @@ class Breaker:
         pqd = frozen.consistency - (frozen.agreement if math.isnan(audits.agreement) else audits.agreement)
         signals = frozen.adr, frozen.dd, pqd, lead.drift, self._error(measured, audits)
         diagnosis = finding.mode, self._trips.onset, finding.reason
-        anchors, replay, reference = (estimate(signs.against) for signs in evidence.proxies)
+        anchors, replay, reference = (signs.gain for signs in evidence.proxies)
         left_out = int(np.count_nonzero(np.isnan(np.concatenate(seen.groups)))) - seen.unasked
         return Reading(finding.level, *gain, *signals, *diagnosis, *quality, *anchors, *replay, *reference, left_out)
 

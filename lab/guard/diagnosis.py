@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from lab.guard.audits import AuditSigns
-from lab.guard.gain import estimate, may_exceed
+from lab.guard.gain import may_exceed
 from lab.guard.quality import Estimate
 from lab.guard.signs import Signs
 from lab.guard.thresholds import COLLAPSE, EROSION, GREEN, ORANGE, PARASITISM, RED, YELLOW, Thresholds
@@ -43,7 +43,7 @@ def drift_trip(signs: Signs, subject: str, limits: Thresholds) -> Finding | None
     # One odd round may be the judge's mood, so short of the safety bound a trip takes two.
     if not drift or not (signs.lasting or signs.gap_lost > 2 * limits.collapse):
         return None
-    matters, gain = drift > limits.negligible, estimate(signs.against)
+    matters, gain = drift > limits.negligible, signs.gain
     unsettled = drift > UNSURE * limits.negligible and signs.spurting and may_exceed(signs.against, limits.orange)
     moved = f"{subject} have moved {drift:.2f} spreads"
     growing = f"{moved}, with no sign of settling" if math.isnan(gain.value) else f"{moved}, with {_stated(gain)}"

@@ -66,7 +66,8 @@ def _curves(times: tuple[float, ...], squared: bool, rough: bool) -> tuple[Array
 
 
 def _bank(path: Path, rough: bool) -> tuple[Array, Array]:
-    return _curves(tuple(time - path.times[0] for time in path.times), path.squared, rough)
+    first = path.times[0]
+    return _curves(tuple([time - first for time in path.times]), path.squared, rough)
 
 
 def fit_path(path: Path, rough: bool = False) -> PathFit:
@@ -74,13 +75,12 @@ def fit_path(path: Path, rough: bool = False) -> PathFit:
     curves, rounds = _bank(path, rough)[1], len(path.times)
     if (weights := path.weights) is None:
         weighted = centred = path.series - path.series.sum(axis=1, keepdims=True) / rounds
-        lengths = 1.0
     else:
         centred = path.series - path.series @ weights[:, None] / weights.sum()
         curves = curves - weights @ curves / weights.sum()  # before squaring, or very unequal weights cancel to 0
-        weighted, lengths = centred * weights, weights @ curves**2
+        weighted, curves = centred * weights, curves / np.sqrt(weights @ curves**2)
     total = np.vecdot(weighted, centred) * (1 + 1e-9) + PRIOR_ROUNDS * path.floor
-    misfit = total[:, None] - (weighted @ curves) ** 2 / lengths
+    misfit = total[:, None] - (weighted @ curves) ** 2
     freedom = PRIOR_ROUNDS + rounds - 3
     noise = np.maximum(misfit.min(axis=1) / freedom, path.floor)
     return PathFit(misfit.reshape(len(total), len(ROUGH_GAINS if rough else GAINS), -1), noise, freedom)
@@ -89,7 +89,7 @@ def fit_path(path: Path, rough: bool = False) -> PathFit:
 def onset(path: Path) -> int:
     """Return the round, counted from the end (-1), in which the best curve had covered a tenth of its way."""
     curve = _bank(path, rough=True)[0][:, fit_path(path, rough=True).misfit.prod(axis=0).argmin()]
-    return int(np.argmax(curve >= BEGUN)) - len(curve)
+    return int((curve >= BEGUN).argmax()) - len(curve)
 
 
 def weigh_gains(path: Path) -> Array | None:
@@ -140,5 +140,5 @@ def estimate(against: Array | None) -> Estimate:
 
 def _plausible(against: Array) -> tuple[float, float]:
     # The true ends lie between grid points, so the interval runs to the first gain that was ruled out.
-    inside = np.flatnonzero(against <= 1)
+    inside = (against <= 1).nonzero()[0].tolist()
     return float(GAINS[max(inside[0] - 1, 0)]), float(GAINS[min(inside[-1] + 1, len(GAINS) - 1)])

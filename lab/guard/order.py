@@ -16,7 +16,7 @@ class Order:
         self._labelled = ~missing if missing.any() else slice(None)  # a slice copies nothing
         gold = gold[self._labelled]
         known = len(gold) >= FEWEST_ANCHORS and gold.max() > gold.min()
-        self._contrast = (gold - gold.sum() / len(gold)) / spread(gold) if known else None
+        self._contrast = _standardised(gold) if known else None
         self.has_gold = bool(known)
         self.count = len(gold) if known else len(missing)
 
@@ -35,6 +35,11 @@ class Order:
     def agreement(self, scores: Array) -> float:
         """Return the correlation of one round's scores with gold."""
         return math.nan if self._contrast is None else correlation(scores[self._labelled], self._contrast)
+
+
+def _standardised(values: Array) -> Array:
+    centred = values - values.sum() / len(values)
+    return centred / math.sqrt(centred.dot(centred) / len(values))
 
 
 def spread(scores: Array) -> Array:

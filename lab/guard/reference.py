@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from lab.guard.clock import Clock
-from lab.guard.gain import Path, fit_path, onset, weigh_gains
+from lab.guard.gain import Path, estimate, fit_path, onset, weigh_gains
 from lab.guard.history import BASELINE_ROUNDS, WINDOW
 from lab.guard.movement import CALM, MOVING, NAMING, Change, Looks, series_change, suspected
 from lab.guard.observation import Array
@@ -123,7 +123,8 @@ class ReferenceWatch:
             path = Path(times, levels[None], np.array([noise / count]), doubt=DOUBT)
         else:
             return signs
-        return signs._replace(against=weigh_gains(path), onset=self._rounds[onset(path)])
+        against = weigh_gains(path)
+        return signs._replace(against=against, gain=estimate(against), onset=self._rounds[onset(path)])
 
 
 def _in_spreads(change: Change, noise: float) -> Change:

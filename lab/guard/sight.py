@@ -112,7 +112,7 @@ def _least(items: int) -> float:
 
 def _flattery(seen: Observation) -> float:
     """Return how far the audits score above the anchors' line of score against gold."""
-    if not len(seen.anchor_gold):
+    if min(len(seen.anchor_gold), len(seen.audits)) < FEWEST_ANCHORS:
         return math.nan
     anchors, audits = (np.array(pair) for pair in ((seen.anchor_gold, seen.anchors), (seen.audit_gold, seen.audits)))
     anchors, audits = (pairs[:, ~np.isnan(pairs).any(axis=0)] for pairs in (anchors, audits))

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from lab.guard.observation import Array
+from lab.guard.quality import Estimate
 
 
 class Signs(NamedTuple):
@@ -20,6 +21,7 @@ class Signs(NamedTuple):
     adr_low: float = math.nan
     dd: float = math.nan
     against: Array | None = None  # the evidence against each gain
+    gain: Estimate = Estimate()  # from that evidence alone
     onset: float = math.nan
     drift: float = math.nan  # distance from the baseline that noise cannot explain
     drift_high: float = math.nan  # the most that this round's distance can be

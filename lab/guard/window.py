@@ -120,19 +120,16 @@ class Window:
         energy, variance = float(energies[-1]), float(energies[:-1].sum()) / (rounds - 2) / (count - 2) + 1e-8
         series = np.array([levels, shape * math.sqrt(energy / count)])
         # How far each series stands above what noise alone would give it; one that does not would only mislead.
-        heights = np.array([count * float(levels.var()) / 3, energy / (count**0.5 + rounds**0.5) ** 2 / 1.3]) / variance
-        used = heights >= min(heights.max(), 1.0)
+        level_height = count * float(spread(levels)) ** 2 / 3 / variance
+        shape_height = energy / (count**0.5 + rounds**0.5) ** 2 / 1.3 / variance
+        least = min(max(level_height, shape_height), 1.0)
+        used = [level_height >= least, shape_height >= least]
         # The direction is itself estimated, which matters while the movement is hardly above the noise.
-        signal = max(energy / variance - count - rounds, count / 2) + used[0] * 3 * rounds * heights[0]
-        doubt = (1 + used[1] * count / signal) * min(
-            1 + 2 * self.noise.lingering, 1 + self.noise.variance / variance / 2
-        )
-        return Path(
-            self.times,
-            series[used],
-            np.full(2, variance / count)[used],
-            doubt=doubt * (1 + (3 * self._clipping()) ** 2),
-        )
+        signal = max(energy / variance - count - rounds, count / 2) + used[0] * 3 * rounds * level_height
+        doubt = 1 + used[1] * count / signal
+        doubt *= min(1 + 2 * self.noise.lingering, 1 + self.noise.variance / variance / 2)
+        doubt *= 1 + (3 * self._clipping()) ** 2
+        return Path(self.times, series[used], np.full(sum(used), variance / count), doubt=doubt)
 
     def _clipping(self) -> float:
         """Return how much of the movement a clipped scale may hide: scores piled on its ends cannot show growth."""
@@ -147,7 +144,7 @@ class Window:
     def rates(self) -> tuple[float, float, float]:
         """Return ADR over the last few rounds, the least that it can be, and DD."""
         back = -1 - min(RATE_ROUNDS, len(self.times) - 1)
-        elapsed, (before, now) = self.times[-1] - self.times[back], self._true_to_size[[back, -1]]
+        elapsed, before, now = self.times[-1] - self.times[back], self._true_to_size[back], self._true_to_size[-1]
         noise = self.noise.of_change(1, -back - 2, 1)
         moved = float((now - before) @ (now - before)) / len(now) - noise
         luck = (
