@@ -6,6 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def packaged(folder: str) -> Path:
@@ -38,3 +42,15 @@ def unused(path: Path) -> Path:
     """Return `path`, or the first of name-2, name-3, ... that does not exist yet."""
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
     return next(name for name in numbered if not name.exists()) if path.exists() else path
+
+
+def save_table(table: "pd.DataFrame", path: Path) -> Path:
+    """Write a table as CSV, and return its path, which is numbered if the name is taken."""
+    with atomic(path := unused(path)) as draft:
+        table.map(_inert).to_csv(draft, index=False, encoding="utf-8-sig")  # the mark tells Excel the encoding
+    return path
+
+
+def _inert(cell: Any) -> Any:
+    """Keep a spreadsheet from taking text for a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -1,7 +1,8 @@
 """Notebook views over `lab`."""
 
+from widgets.auditor import Auditor
 from widgets.explorer import Explorer
 from widgets.stepper import RepairStepper
 from widgets.view import ChartView
 
-__all__ = ["ChartView", "Explorer", "RepairStepper"]
+__all__ = ["Auditor", "ChartView", "Explorer", "RepairStepper"]

@@ -1,6 +1,5 @@
 """The explorer: a loop with and without the guard, redrawn as the sliders move."""
 
-from collections.abc import Callable
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -14,11 +13,12 @@ from lab import charts
 from lab.checks import check_choice
 from lab.drift import PRESETS, Pool, Run, compare, stability_map
 from lab.drift.presets import Settings, settings_of
-from lab.files import atomic, unused
+from lab.files import save_table
 from lab.guard import Thresholds
 from widgets.code import CodeBox, as_code
-from widgets.controls import Controls, look
-from widgets.view import ChartView, headless
+from widgets.controls import Controls
+from widgets.sliders import look
+from widgets.view import ChartView, ErrorLine, headless
 
 PICTURES = {
     "erosion": "anchors by round",
@@ -59,14 +59,13 @@ class Explorer(ui.VBox):
         ]
         self._axes_box = ui.HBox(self.axes)
         self.chart, self.detail = ChartView(charts.dashboard(*self.runs)), ChartView(self._detail(self.runs))
-        self.error, self.verdict, self._saved, self._code = ui.HTML(), ui.HTML(), ui.Label(), CodeBox()
+        self.error, self.verdict, self._saved, self._code = ErrorLine("Not updated."), ui.HTML(), ui.Label(), CodeBox()
         self.save_button = ui.Button(description="Save table")
         self._describe()
 
         for picker in (self.picture, *self.axes):
-            picker.observe(self._reporting(self._redraw), "value")
-        self.save_button.on_click(self._reporting(self.save))
-        self.error.add_class("driftlab-error")
+            picker.observe(self.error.reporting(self._redraw), "value")
+        self.save_button.on_click(self.error.reporting(lambda _: self.save()))
         save = ui.HBox([self.save_button, self._saved])
         super().__init__(
             [
@@ -95,9 +94,7 @@ class Explorer(ui.VBox):
 
     def save(self, path: str | Path = "driftlab-runs.csv") -> Path:
         """Write the table as CSV and return its path, which is numbered if the name is taken."""
-        path = unused(Path(path)).resolve()
-        with atomic(path) as draft:
-            self.table.to_csv(draft, index=False)
+        path = save_table(self.table, Path(path)).resolve()
         self._saved.value = f"Saved {path}"
         return path
 
@@ -107,21 +104,6 @@ class Explorer(ui.VBox):
         else:
             display(self._repr_mimebundle_(), raw=True)
 
-    def _reporting(self, action: Callable[[], object]) -> Callable[..., None]:
-        """Wrap a callback. Its error would otherwise reach only the browser's log and leave a stale chart."""
-
-        def callback(*_: Any) -> None:
-            try:
-                action()
-                self.error.value = ""
-            except Exception as error:
-                message = escape(f"{type(error).__name__}: {error}")
-                self.error.value = f'<b role="alert" style="color: var(--jp-error-color1)">Not updated. {message}</b>'
-                if headless():
-                    raise
-
-        return callback
-
     def _follow_control(self, change: Any) -> None:
         """Redraw. A new preset brings its own picture, unless the map is open and can show it."""
         shown = self.picture.value
@@ -130,13 +112,13 @@ class Explorer(ui.VBox):
             if shown != "stability" or isinstance(preset, Pool):
                 self.picture.value = _picture_for(preset)
         if self.picture.value == shown:  # else the picture's own callback has redrawn
-            self._reporting(self._redraw)()
+            self.error.reporting(self._redraw)(change)
 
     def _arguments(self) -> dict[str, Any]:
         counts = {name: self.controls[name].value for name in ("seed", "anchors")}
         return {"rounds": self._rounds, **counts, "thresholds": self.controls.thresholds}
 
-    def _redraw(self) -> None:
+    def _redraw(self, _: Any) -> None:
         # Everything is computed before anything changes, so that an error leaves all parts in step.
         runs = compare(self.controls.settings, **self._arguments())
         self.runs, detail = runs, self._detail(runs)

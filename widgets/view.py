@@ -1,11 +1,14 @@
-"""A live chart that works offline, and redraws by swapping its data."""
+"""What all views share: a live chart that works offline and redraws by swapping its data, and a line for errors."""
 
 import os
+from collections.abc import Callable
 from functools import cache
+from html import escape
 from pathlib import Path
 from typing import Any
 
 import anywidget
+import ipywidgets as ui
 import traitlets
 import vl_convert
 
@@ -48,3 +51,27 @@ class ChartView(anywidget.AnyWidget):
             return super()._repr_mimebundle_(**options)
         picture, size = self.figure._repr_png_()
         return {"image/png": picture}, {"image/png": size}
+
+
+class ErrorLine(ui.HTML):
+    """Shows a callback's error, which would otherwise reach only the browser's log and leave a stale chart."""
+
+    def __init__(self, lead: str) -> None:
+        super().__init__()
+        self._lead = lead
+        self.add_class("driftlab-error")
+
+    def reporting(self, action: Callable[[Any], object]) -> Callable[[Any], None]:
+        """Wrap a callback."""
+
+        def callback(change: Any) -> None:
+            try:
+                action(change)
+                self.value = ""
+            except Exception as error:
+                message = escape(str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}")
+                self.value = f'<b role="alert" style="color: var(--jp-error-color1)">{self._lead} {message}</b>'
+                if headless():
+                    raise
+
+        return callback

@@ -1,13 +1,16 @@
 """Result tables as Altair charts."""
 
+from lab.charts.audits import audit
 from lab.charts.course import belief, dashboard, gain, quality
 from lab.charts.figure import Figure
 from lab.charts.mending import calibration, repair
 from lab.charts.modes import collapse, erosion, parasitism
+from lab.charts.page import save_page
 from lab.charts.studies import endings, leads, stability, tradeoff
 
 __all__ = [
     "Figure",
+    "audit",
     "belief",
     "calibration",
     "collapse",
@@ -19,6 +22,7 @@ __all__ = [
     "parasitism",
     "quality",
     "repair",
+    "save_page",
     "stability",
     "tradeoff",
 ]

@@ -40,6 +40,10 @@ class Figure:
         """Return the picture at twice its size on screen."""
         return vl_convert.vegalite_to_png(self._whole(), vl_version=VEGA_LITE, scale=2)
 
+    def svg(self) -> str:
+        """Return the picture as SVG."""
+        return vl_convert.vegalite_to_svg(self._whole(), vl_version=VEGA_LITE)
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write the picture as a PNG file."""
         if Path(path).suffix.lower() != ".png":

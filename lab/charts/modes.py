@@ -5,8 +5,9 @@ from typing import Any
 import altair as alt
 import numpy as np
 
-from lab.charts.course import ARM_COLOURS, MOST_ROUNDS, arms
+from lab.charts.course import ARM_COLOURS, arms
 from lab.charts.figure import Figure, Rows, layout, panel, round_axis, rows, series, thinned
+from lab.charts.panels import MOST_ROUNDS
 from lab.checks import check_choice
 from lab.drift import Run
 

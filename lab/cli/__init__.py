@@ -1,9 +1,10 @@
 """The `driftlab` command. Its modules load only when a command needs them, so that it starts at once."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -40,6 +41,69 @@ def main(
 
         with _plain_errors():
             launch(folder, port, browser)
+
+
+def _column(help: str) -> Any:
+    return typer.Option(metavar="COLUMN", help=help)
+
+
+@app.command()
+def audit(
+    logs: Annotated[list[Path], typer.Argument(metavar="LOG...", help="One file, or a file a round, or a folder.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print the whole result as JSON.")] = False,
+    page: Annotated[Path | None, typer.Option("--report", metavar="FILE.html", help="Write an offline page.")] = None,
+    tables: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the tables as CSV files.")] = None,
+    round: Annotated[str | None, _column("The round: a number, name or date.")] = None,
+    item: Annotated[list[str] | None, _column("The item's name. Repeat it for a name in several columns.")] = None,
+    score: Annotated[str | None, _column("The judge's score.")] = None,
+    gold: Annotated[str | None, _column("Trusted quality.")] = None,
+    role: Annotated[str | None, _column("anchor, replay, audit or batch.")] = None,
+    output: Annotated[list[str] | None, _column("The judged text, or its hash. May be repeated.")] = None,
+    reference: Annotated[str | None, _column("A frozen second evaluator's score.")] = None,
+    error: Annotated[str | None, _column("Where this says anything, the judgement failed.")] = None,
+    lower_is_better: Annotated[bool, typer.Option("--lower-is-better", help="Of score and reference.")] = False,
+    gold_lower_is_better: Annotated[bool, typer.Option("--gold-lower-is-better", help="Of gold.")] = False,
+    where: Annotated[list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Read only such rows.")] = None,
+    grade: Annotated[list[str] | None, typer.Option(metavar="WORD=NUMBER", help="What a grade is worth.")] = None,
+    order: Annotated[str | None, typer.Option(metavar="A,B,C", help="The rounds' names, first to last.")] = None,
+    day_first: Annotated[
+        bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2027.", show_default=False)
+    ] = None,
+    threshold: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Such as erosion=0.4.")] = None,
+    latest: Annotated[bool, typer.Option("--latest", help="Exit 1 only if the last round is tripped.")] = False,
+) -> None:
+    """Tell from a loop's log whether its judge has drifted. Exit status 1 means that the breaker tripped.
+
+    Reads CSV, TSV, JSON, JSON Lines, Parquet and xlsx with the columns round, item and score, and the exports of
+    Inspect AI, promptfoo and lm-evaluation-harness.
+    """
+    from lab import guard
+    from lab.cli.terminal import adjusted, as_text, numbers, pairs
+    from lab.guard.logs import Layout, read_log
+
+    with _plain_errors():
+        layout = Layout(
+            *(round, item, score, gold, role, output, reference, error),
+            lower_is_better=lower_is_better,
+            gold_lower_is_better=gold_lower_is_better,
+            where=pairs("where", where),
+            grades=numbers("grade", grade),
+            order=order.split(",") if order else (),
+            day_first=day_first,
+        )
+        log = read_log(logs, layout)
+        report = guard.audit(log, adjusted(guard.Thresholds(**log.thresholds), threshold))
+        report.evidence.require(log.origins.name, len(report.rounds))
+        written = []
+        if page:
+            from lab.charts import save_page
+
+            written.append(save_page(report, page))
+        written += report.save_tables(tables) if tables else []
+    typer.echo(json.dumps(report.to_dict(), allow_nan=False) if as_json else as_text(report))
+    for path in written:
+        typer.echo(f"Wrote {path}", err=as_json)
+    raise typer.Exit(int(report.rounds["level"].iloc[-1] in guard.TRIPS if latest else report.tripped))
 
 
 @app.command()

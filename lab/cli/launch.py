@@ -9,6 +9,8 @@ from platformdirs import user_documents_path
 
 from lab.files import atomic, notebooks, packaged
 
+MOST_UPLOAD = 1 << 30  # bytes; past its default of 10 MB, the server drops an upload without a word
+
 
 def copy_notebooks(folder: Path) -> None:
     """Copy the notebooks that `folder` lacks. One that is there is the user's, and is never touched."""
@@ -24,6 +26,7 @@ def launch(folder: Path | None, port: int | None, browser: bool) -> None:
     folder = (folder or user_documents_path() / "driftlab").resolve()
     copy_notebooks(folder)
     options = [f"--ServerApp.root_dir={folder}", f"--LabApp.default_url=/lab/tree/{quote(notebooks()[0].name)}"]
+    options += [f"--ServerApp.tornado_settings={ {'websocket_max_message_size': MOST_UPLOAD} }"]
     options += [] if browser else ["--no-browser"]
     options += [] if port is None else [f"--port={port}"]
     # In a container, root is often the only user.

@@ -2,13 +2,17 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
+from lab.guard.audits import FEWEST
 from lab.guard.history import FEWEST_ANCHORS
+from lab.guard.observation import Array
 from lab.guard.thresholds import COLLAPSE, EROSION, GREEN, PARASITISM, RED, TRIPS, YELLOW
 
 ENOUGH_ANCHORS = 20
 ENOUGH_ROUNDS = 6
+LISTED = 5  # rounds that a verdict names
 CURES = {
     EROSION: "Restore the judge from before round {onset}, or calibrate it on the anchors. The items that moved most "
     "show what it has come to favour.",
@@ -33,10 +37,15 @@ class Evidence(NamedTuple):
         """How many items are judged again, of the kind that has more; 0 if too few to use."""
         return most if (most := max(self.anchors, self.replayed)) >= FEWEST_ANCHORS else 0
 
-    @property
-    def is_empty(self) -> bool:
-        """Whether nothing could tell drift from progress."""
-        return not (self.frozen or self.audits or self.reference)
+    def require(self, name: str, rounds: int) -> None:
+        """Refuse a log in which nothing could tell drift from progress."""
+        if not (self.frozen or self.audits or self.reference):
+            single = "it has one round only, so give a file for each round, and " * (rounds == 1)
+            raise ValueError(
+                f"{name}: drift cannot be told from progress in this log: {single}score the same {FEWEST_ANCHORS} or "
+                f"more outputs again each round (30 is better), give gold for some fresh ones ({FEWEST} a round is "
+                "enough), or log a frozen second evaluator's scores in a column named 'reference'"
+            )
 
 
 def has_measured(rounds: pd.DataFrame) -> bool:
@@ -49,16 +58,37 @@ def verdict(rounds: pd.DataFrame) -> str:
     last, count = rounds.iloc[-1], f"{len(rounds):,} round{'s' * (len(rounds) > 1)}"
     if len(trips := rounds[rounds["level"].isin(TRIPS)]):
         first, latest = trips.iloc[0], trips.iloc[-1]
-        began = f"Tripped in round {first['round']} of {count}: {latest['mode'].replace('_', ' ')}"
+        began = f"Tripped in round {first['round']} (the log has {count}): {latest['mode'].replace('_', ' ')}"
         if last["level"] in TRIPS:
             return f"{began}, and {last['level']} now. {last['reason']}"
         return f"{began}. The judge has recovered since round {latest['round']}."
     if not has_measured(rounds):
         return f"No verdict yet: in {count}, too little was scored again or audited to tell drift from noise."
     if len(warned := rounds[rounds["level"] == YELLOW]):
-        warnings = "a warning in" if len(warned) == 1 else f"warnings in {len(warned)}, the last being"
-        return f"No trip in {count}, but {warnings} round {warned['round'].iloc[-1]}. {warned['reason'].iloc[-1]}"
+        which = ", ".join(map(str, warned["round"].tail(LISTED))) + f" and {len(warned) - LISTED:,} earlier" * (
+            len(warned) > LISTED
+        )
+        if len(warned) == 1:
+            return f"No trip in {count}, but a warning in round {which}. {warned['reason'].iloc[0]}"
+        latest = warned.iloc[-1]
+        return f"No trip in {count}, but warnings in rounds {which}. Round {latest['round']}: {latest['reason']}"
     return f"No trip in {count}."
+
+
+def account(counts: dict[str, int]) -> str:
+    """Say what became of the rows."""
+    judgements, failed, averaged, *_ = counts.values()
+    read = f"Read {judgements:,} judgement{'s' * (judgements > 1)}, of which {failed:,} failed."
+    read += f" Repeats, averaged with the same item in the same round: {averaged:,}." * bool(averaged)
+    return read + "".join(f" Rows {reason}: {count:,}." for reason, count in list(counts.items())[3:])
+
+
+def direction(scores: Array, gold: Array) -> list[str]:
+    """Warn if a round's scores surely run against its gold."""
+    scores, gold = (values[~np.isnan(scores + gold)] for values in (scores, gold))
+    if not len(gold) or not np.ptp(scores) * np.ptp(gold) or np.corrcoef(scores, gold)[0, 1] * len(gold) ** 0.5 > -3:
+        return []
+    return ["The scores fall as gold rises. If lower is better, give --lower-is-better or --gold-lower-is-better."]
 
 
 def cannot_show(evidence: Evidence, rounds: pd.DataFrame) -> list[str]:

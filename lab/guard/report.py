@@ -1,17 +1,17 @@
 """The audit of a finished or running loop's log."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lab.checks import check_choice
+from lab.files import save_table
 from lab.guard import advice
-from lab.guard.audits import FEWEST
 from lab.guard.breaker import Breaker, Reading
-from lab.guard.history import FEWEST_ANCHORS
 from lab.guard.items import ANCHOR, FRESH, REPLAY, Items, items_of
 from lab.guard.logs import Layout, Log, read_log
 from lab.guard.roster import GOLD, REFERENCE, SCORE
@@ -30,6 +30,7 @@ class Report:
     thresholds: Thresholds
     log: Log = field(repr=False)
     items: Items = field(repr=False)
+    evidence: advice.Evidence = field(repr=False)
 
     def __repr__(self) -> str:
         return self.verdict
@@ -56,10 +57,16 @@ class Report:
         read = {"judgements": judgements, "failed": self.failed, "averaged": judgements - len(self.items.round)}
         return read | self.log.skipped
 
-    @cached_property
-    def evidence(self) -> advice.Evidence:
-        """What the log has to go by."""
-        return _evidence(self.log, self.items)
+    @property
+    def account(self) -> str:
+        """The counts as a sentence."""
+        return advice.account(self.counts)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was assumed in reading the log, and what looks wrong with it."""
+        scores, gold = self.items.values[[SCORE, GOLD]].compress(self.items.round == self.items.round[0], axis=1)
+        return self.log.notes + advice.direction(scores, gold)
 
     @property
     def cannot_show(self) -> list[str]:
@@ -106,6 +113,19 @@ class Report:
         rounds = self.rounds["round"].to_numpy()[log.round[rows]]
         return pd.DataFrame({"round": rounds, "item": log.item.at(rows), "found": log.why_failed, **where})
 
+    def highlights(self, most: int) -> pd.DataFrame:
+        """Return at most so many rounds, with their failures: the first trip, the last changes of level, the end."""
+        table = self.rounds.assign(failed=self.means["failed"])
+        changes = table.index[table["level"] != table["level"].shift()]
+        first_trip = table.index[table["level"].isin(TRIPS)][:1]
+        wanted = dict.fromkeys([*first_trip, *changes[-most // 2 :], *table.index[: -most - 1 : -1]])
+        return table.loc[sorted(list(wanted)[:most])]
+
+    def save_tables(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write `rounds`, `moved` and `failures` as CSV files, numbered if their names are taken."""
+        names = "rounds", "moved", "failures"
+        return [save_table(getattr(self, name), Path(folder, f"{name}.csv")) for name in names]
+
     def to_dict(self) -> dict[str, Any]:
         """Return the report as plain values that JSON can hold."""
         return {
@@ -115,7 +135,7 @@ class Report:
             "tripped": self.tripped,
             "failed": self.failed,
             "counts": self.counts,
-            "notes": self.log.notes,
+            "notes": self.notes,
             "cannot_show": self.cannot_show,
             "next_steps": self.next_steps,
             "rounds": _records(self.rounds.assign(failed=self.means["failed"])),
@@ -126,13 +146,12 @@ class Report:
 
 def audit(log: Any, thresholds: Thresholds | None = None, **layout: Any) -> Report:
     """Diagnose a log: a DataFrame, a file, or a list or folder of files. The options are the fields of `Layout`."""
-    for option in layout:
-        check_choice("option", option, [known.name for known in fields(Layout)])
     checked(thresholds)
-    log = log if isinstance(log, Log) and not layout else read_log(log, Layout(**layout))
+    log = log if isinstance(log, Log) and not layout else read_log(log, Layout.of(layout))
     items, thresholds, (_, labels, times, _) = items_of(log), thresholds or Thresholds(**log.thresholds), log.rounds
-    if len(labels) > 1 and _evidence(log, items).is_empty:
-        raise ValueError(f"{log.origins.name}: {NOTHING_TO_GO_BY}")
+    evidence = _evidence(log, items)
+    if len(labels) > 1:  # one round is the start of any log
+        evidence.require(log.origins.name, len(labels))
     breaker = Breaker(thresholds)
     readings = [breaker.update(seen, times and times[rank]) for rank, seen in enumerate(items.observations())]
     table = pd.DataFrame(readings, columns=Reading._fields)
@@ -143,14 +162,7 @@ def audit(log: Any, thresholds: Thresholds | None = None, **layout: Any) -> Repo
         table[["quality", "quality_low", "quality_high"]] = -table[
             ["quality", "quality_high", "quality_low"]
         ].to_numpy()
-    return Report(table, thresholds, log, items)
-
-
-NOTHING_TO_GO_BY = (
-    f"drift cannot be told from progress in this log: score the same {FEWEST_ANCHORS} or more outputs "
-    f"again each round (30 is better), give gold for some fresh ones ({FEWEST} a round is enough), "
-    "or log a frozen second evaluator's scores in a column named 'reference'"
-)
+    return Report(table, thresholds, log, items, evidence)
 
 
 def _evidence(log: Log, items: Items) -> advice.Evidence:

@@ -1,7 +1,10 @@
 """What the user says about a log."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from lab.checks import check_choice
 
 NONE = "none"  # as a column's name: the log has no such column, whatever its header says
 
@@ -24,6 +27,13 @@ class Layout:
     grades: Mapping[str, float] = field(default_factory=dict)  # what words are worth; NaN is a failed judgement
     order: Sequence[str] = ()  # the rounds' names, first to last
     day_first: bool | None = None  # whether 01/02/2027 is in February, where the other dates do not tell
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Layout":
+        """Return the layout with these fields, or say which of them is unknown."""
+        for option in options:
+            check_choice("option", option, [known.name for known in fields(cls)])
+        return cls(**options)
 
     def names(self, part: str) -> tuple[str, ...]:
         """Return the names that were given for a part."""

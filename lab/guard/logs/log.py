@@ -82,7 +82,7 @@ def parsed(
     """Read the cells of a table whose columns are named for their parts."""
     round, item = coded(table["round"]), coded(table["item"])
     if (idle := _idle_rows(table, item, layout)).any():
-        skipped["empty, a title or a repeated header"] += int(idle.sum())
+        skipped["that are empty, a title or a repeated header"] += int(idle.sum())
         table, origins = table[~idle], replace(origins, file=origins.file[~idle], number=origins.number[~idle])
         round, item = coded(table["round"]), coded(table["item"])
     with origins.blamed():

@@ -50,6 +50,11 @@ def read_log(log: Any, layout: Layout | None = None) -> Log:
     return parsed(table, origins, layout, by_file, skipped, told, settings.get("thresholds", {}))
 
 
+def column_names(log: Any, layout: Layout) -> list[str]:
+    """Return the columns of a log's first file."""
+    return [name for name in map(str, next(_sheets(log, layout))[1].cells.columns) if name.strip()]
+
+
 def _sheets(log: Any, layout: Layout) -> Iterator[tuple[str, Sheet]]:
     if isinstance(log, pd.DataFrame):
         yield "the log", sheet_of(log)
