@@ -1,0 +1,13 @@
+"""Importing a framework that may not be installed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def needs(extra: str) -> Iterator[None]:
+    """Turn a failed import into advice on what to install."""
+    try:
+        yield
+    except ImportError as error:
+        raise ImportError(f"this integration needs an extra: pip install 'driftlab[{extra}]' ({error})") from error
