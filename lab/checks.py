@@ -28,3 +28,8 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
         nearest = get_close_matches(str(value), list(choices), n=1)
         hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
         raise ValueError(f"unknown {name} {value!r}{hint}; choose from: {', '.join(choices) or 'none'}")
+
+
+def printable(text: object) -> str:
+    """Return a user's text without control characters, which command a terminal and crash the chart renderer."""
+    return "".join(letter if letter.isprintable() else " " for letter in str(text))

@@ -32,7 +32,8 @@ class Auditor(ui.VBox):
             for part in PARTS
         }
         parts |= {
-            flag: ui.Checkbox(getattr(self._layout, flag), description=text, **look()) for flag, text in FLAGS.items()
+            flag: ui.Checkbox(getattr(self._layout, flag), description=text, indent=False, **look())
+            for flag, text in FLAGS.items()
         }
         names = [*parts, *THRESHOLDS]
         self.error = ErrorLine("No result.")

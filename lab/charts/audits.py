@@ -9,12 +9,15 @@ import pandas as pd
 
 from lab.charts.figure import BLUE, GREY, PURPLE, Figure, Spec, layout, panel, round_axis, rows, series, thinned
 from lab.charts.panels import MOST_ROUNDS, SIGNALS, bands, gain_panel, level_strip, signal_panel
+from lab.checks import printable
 from lab.guard import LEVELS, Report
+from lab.guard.roster import SCORE
 
 HEIGHT = 170
-TICKS = 5
-LONGEST_TICK = 14  # characters
-MEANS = {"fresh": "fresh items", "frozen": "items judged again"}
+TICKS = 3  # with names: Vega would thin out more
+LONGEST_TICK = 12  # characters
+MEANS = {"frozen": "items judged again", "fresh": "fresh items"}
+COLOURS = {"frozen": BLUE, "fresh": PURPLE}
 
 
 def audit(report: Report) -> Figure:
@@ -34,12 +37,18 @@ def audit(report: Report) -> Figure:
     tables: dict[str, Any] = {
         "run0": rows(**table[columns], start=starts, end=ends),
         "means": means.assign(items=means["items"].map(MEANS)).to_dict("records"),  # unrounded: any scale may come
+        "span": [{"value": float(end)} for end in _least_span(report, means["value"])],
         "bands0": bands(report.thresholds, start=starts[0], end=ends[-1]),
         "signals": rows(**table[["round", *SIGNALS]]),
         "limits": rows(drift=report.thresholds.erosion, adr=report.thresholds.adr),
     }
-    spec = _layout(known)
+    spec = _layout(known, tuple(name for name in MEANS if table[name].notna().any()))
     return Figure(_with_names(spec, report.rounds["round"].tolist()) if named else spec, tables)
+
+
+def _least_span(report: Report, means: pd.Series) -> np.ndarray:
+    """Return an axis range as wide as the scores' spread, so that noise is not blown up into a trend."""
+    return means.mean() + np.nanstd(report.log.values[SCORE]) * np.array([-0.5, 0.5])
 
 
 def _worst_rounds(levels: pd.Series) -> np.ndarray:
@@ -50,21 +59,22 @@ def _worst_rounds(levels: pd.Series) -> np.ndarray:
 
 def _with_names(spec: Spec, names: list[Any]) -> Spec:
     ticks = (thinned(len(names), TICKS) + 1).tolist()
-    texts = [str(names[tick - 1]) for tick in ticks]
+    texts = [printable(names[tick - 1]) for tick in ticks]
     labels = [text if len(text) <= LONGEST_TICK else "…" + text[1 - LONGEST_TICK :] for text in texts]
     expression = f"{json.dumps(labels)}[indexof({ticks}, datum.value)]"
-    axis = {"values": ticks, "labelExpr": expression, "labelOverlap": "greedy", "labelSeparation": 6}
+    axis = {"values": ticks, "labelExpr": expression, "labelOverlap": "parity", "labelSeparation": 6}
     return {**spec, "config": {**spec["config"], "axisX": axis}}
 
 
-def _scores_panel() -> Any:
+def _scores_panel(groups: tuple[str, ...]) -> Any:
     y = alt.Y("value:Q", title="mean score", scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=4))
-    colours = series("items", dict(zip(MEANS.values(), (PURPLE, BLUE), strict=True)))
+    colours = series("items", {MEANS[name]: COLOURS[name] for name in reversed(groups)})
     means = panel("means", HEIGHT).encode(x=alt.X("round:Q", title="round"), y=y, tooltip=["items:N", "value:Q"])
     # A dot shows a round that has no neighbour to draw a line to.
     dots = means.mark_circle(size=14, opacity=1).encode(color=colours["color"])
     lines = means.mark_line(strokeWidth=2.5).encode(**colours)
-    return alt.layer(level_strip("run0", HEIGHT), lines, dots, title="Scores, over the level of each round")
+    span = panel("span", HEIGHT).mark_rule(opacity=0).encode(y=y)
+    return alt.layer(level_strip("run0", HEIGHT), span, lines, dots, title="Scores, over the level of each round")
 
 
 def _quality_panel() -> Any:
@@ -78,8 +88,8 @@ def _quality_panel() -> Any:
 
 
 @layout
-def _layout(known: tuple[str, ...]) -> Any:
-    large = [_scores_panel()]
+def _layout(known: tuple[str, ...], groups: tuple[str, ...]) -> Any:
+    large = [_scores_panel(groups)]
     if "cdg" in known:
         large.append(gain_panel(0, HEIGHT).properties(title="Gain of the judge's error, with its 95% interval"))
     if "quality" in known:

@@ -83,13 +83,13 @@ def round_axis(field: str = "round", **options: Any) -> alt.X:
 
 
 def series(field: str, colours: Mapping[str, str]) -> dict[str, Any]:
-    """Return the colour and dash encodings of two lines, the first dashed."""
+    """Return the colour and dash encodings of one or two lines, the last solid."""
     names = list(colours)
     legend = alt.Legend(title=None, symbolType="stroke", symbolSize=400, clipHeight=12, symbolStrokeWidth=2.5)
     return {
         "color": alt.Color(f"{field}:N", scale=alt.Scale(domain=names, range=list(colours.values())), legend=legend),
         "strokeDash": alt.StrokeDash(
-            f"{field}:N", scale=alt.Scale(domain=names, range=[[6, 3], [1, 0]]), legend=legend
+            f"{field}:N", scale=alt.Scale(domain=names, range=[[6, 3], [1, 0]][-len(names) :]), legend=legend
         ),
     }
 

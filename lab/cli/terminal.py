@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from lab.checks import check_choice
+from lab.checks import check_choice, printable
 from lab.guard import Report, Thresholds
 
 MOST_ROWS = 30  # of the table; a longer log shows where the level changed, and its end
@@ -42,8 +42,7 @@ def as_text(report: Report) -> str:
     shown = f"(the last changes of level and the last rounds; --json has all {len(report.rounds):,})"
     lines = [report.verdict, "", *table, *[shown] * (len(table) <= len(report.rounds)), "", report.account]
     lines += [f"Note: {note}" for note in report.notes] + [f"Next: {step}" for step in report.next_steps]
-    # A log's text must not reach the terminal as commands.
-    return "\n".join("".join(letter if letter.isprintable() else " " for letter in line) for line in lines)
+    return "\n".join(map(printable, lines))
 
 
 def _number(option: str, name: str, value: str) -> float:

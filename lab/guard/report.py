@@ -18,7 +18,7 @@ from lab.guard.roster import GOLD, REFERENCE, SCORE
 from lab.guard.thresholds import TRIPS, Thresholds, checked
 
 FORMAT = 1  # of `to_dict`
-MOST_MOVED = 20
+MOST_MOVED = 15
 MOST_FAILURES = 1000  # listed by `to_dict`; all are counted
 
 

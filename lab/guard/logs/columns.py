@@ -105,7 +105,8 @@ def _lacking(sheet: Sheet, layout: Layout, missing: list[str], names: dict[str, 
     by_file = " With one file for each round, no round column is needed." * ("round" in missing)
     return (
         f"it lacks the column{'s' * (len(missing) > 1)} {lacks}. Its columns are {listed}. Say which is which with "
-        f"--round, --item, --score and --gold (in Python: round=..., and so on){guess}.{by_file}"
+        f"--round, --item, --score and --gold (in Python, round=... and so on; in a notebook, the pickers)"
+        f"{guess}.{by_file}"
     )
 
 

@@ -12,12 +12,14 @@ from typing import Any, NamedTuple
 import pandas as pd
 import pyarrow as pa
 from charset_normalizer import from_bytes
+from python_calamine import CalamineError
 
 from lab.guard.logs.delimited import read_delimited
 from lab.guard.logs.formats import INSPECT
 from lab.guard.logs.layout import Layout
 from lab.guard.logs.records import flattened, parse_json, read_document, read_json
-from lab.guard.logs.sheet import TITLE_ROWS, Sheet, check_size, header_merit
+from lab.guard.logs.sheet import Sheet, check_size
+from lab.guard.logs.workbook import read_workbook
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -27,7 +29,7 @@ else:
     from backports.zstd import ZstdError, zipfile
 
 MOST_BYTES = 2 << 30  # of one file, unpacked
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference, as any UTF-8 may pass for the last
 
 
 class Upload(NamedTuple):
@@ -94,8 +96,6 @@ def _content(source: Source) -> bytes:
 
 @contextmanager
 def _unpacking(kind: str) -> Iterator[None]:
-    from python_calamine import CalamineError
-
     try:
         yield
     except (zipfile.BadZipFile, zlib.error, ZstdError, EOFError, CalamineError, pa.ArrowException, OSError) as error:
@@ -103,9 +103,9 @@ def _unpacking(kind: str) -> Iterator[None]:
 
 
 def _utf8(content: bytes) -> bytes:
-    if (match := from_bytes(content, cp_isolation=ENCODINGS, threshold=10).best()) is None:
+    if not (matches := from_bytes(content, cp_isolation=ENCODINGS, threshold=10)):
         raise ValueError("it is not text; save it as UTF-8")
-    return str(match).encode()
+    return str(min(matches, key=lambda match: ENCODINGS.index(match.encoding))).encode()
 
 
 def _archive(content: bytes) -> zipfile.ZipFile:
@@ -142,21 +142,7 @@ def sheet_of(table: pd.DataFrame) -> Sheet:
 
 def _workbook(content: bytes, layout: Layout) -> list[Sheet]:
     with _unpacking("workbook"), _archive(content):
-        tabs = pd.read_excel(BytesIO(content), None, header=None, dtype=object, na_filter=False, engine="calamine")
-    found = []
-    for name, cells in tabs.items():
-        if merits := [header_merit(row, layout) for row in cells.head(TITLE_ROWS).to_numpy().tolist()]:
-            at = merits.index(max(merits))
-            body = cells.iloc[at + 1 :].set_axis(cells.iloc[at], axis=1)
-            found.append((merits[at][0], Sheet(body.set_axis(body.index + 1), tab=str(name))))
-    if not found:
-        raise ValueError("it is empty")
-    best = max(merit for merit, _ in found)
-    sheets = [sheet for merit, sheet in found if merit == best]
-    sheets[0].notes += [f"the tab {other.tab!r} lacks the columns, so it is not read" for m, other in found if m < best]
-    if len(sheets) == 1:
-        sheets[0].tab = ""
-    return sheets
+        return read_workbook(content, layout)
 
 
 def _inspect_archive(content: bytes, layout: Layout) -> list[Sheet]:
