@@ -12,6 +12,13 @@ from widgets.browser import open_lab
 
 EXPLORER = "from widgets import Explorer\nExplorer({arguments})"
 
+# Run by a small process of its own, as a child's peak starts from its parent's size.
+PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
 # The usual way to the same picture: Altair's own widget, handed the changed chart.
 ALTAIR = """
 import altair as alt, ipywidgets as ui
@@ -52,6 +59,12 @@ def command_ms(*arguments: str, repeats: int) -> tuple[list[float], int]:
         command = [sys.executable, "-m", "lab.cli", *arguments]
         times = call_ms(lambda _: subprocess.run(command, cwd=folder, check=True, capture_output=True), repeats)
         return times, sum(file.stat().st_size for file in Path(folder).rglob("*") if file.is_file())
+
+
+def command_mb(*arguments: str) -> float:
+    """Return the most memory that a `driftlab` command holds, in megabytes."""
+    command = [sys.executable, "-c", PEAK, sys.executable, "-m", "lab.cli", *arguments]
+    return int(subprocess.check_output(command)) * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
 def redraw_ms(cell: str, presses: int) -> list[float]:

@@ -1,6 +1,7 @@
 import pandas as pd
 from playwright.sync_api import expect
 
+from tests.logs import anchor_log
 from widgets.browser import open_lab
 
 SHAPES = """[...document.querySelectorAll(".vega-embed .role-mark path, .vega-embed .role-mark line")]
@@ -61,3 +62,22 @@ def test_a_chart_updated_in_place_equals_one_drawn_afresh(browser_required):
         lab.page.locator(".vega-embed svg").nth(1).wait_for()
         assert len(updated) > 1200
         assert lab.page.evaluate(SHAPES) == updated
+
+
+def test_the_auditor_takes_a_large_upload_and_follows_a_slider(browser_required, tmp_path):
+    log = anchor_log(2001, lambda time, gold, _: gold + 0.4 * (time > 5)).rename(columns={"round": "step"})
+    log.assign(note="x" * 20_000).to_csv(tmp_path / "log.csv")  # past the 10 MB that a server takes by default
+    with open_lab("from widgets import Auditor\nAuditor()") as lab:
+        page = lab.page
+        expect.set_options(timeout=120_000)
+        with page.expect_file_chooser() as chooser:
+            page.get_by_role("button", name="Upload log").click()
+        chooser.value.set_files(tmp_path / "log.csv")
+        expect(page.locator(".driftlab-error")).to_contain_text("lacks the column 'round'")
+        page.locator(".driftlab-round input").fill("step")
+        page.locator(".driftlab-round input").press("Enter")
+        expect(page.locator(".verdict")).to_contain_text("No trip in 20 rounds")
+        expect(page.locator(".vega-embed").get_by_text("Anchor distance", exact=True)).to_be_visible()
+        page.locator(".driftlab-erosion .noUi-handle").press("PageDown")
+        expect(page.locator(".verdict")).to_contain_text("Tripped")
+        assert lab.blocked == []
