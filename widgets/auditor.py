@@ -32,7 +32,7 @@ class Auditor(ui.VBox):
             for part in PARTS
         }
         parts |= {
-            flag: ui.Checkbox(getattr(self._layout, flag), description=text, indent=False, **look())
+            flag: ui.Checkbox(getattr(self._layout, flag), description=text, layout=ui.Layout(width="auto"))
             for flag, text in FLAGS.items()
         }
         names = [*parts, *THRESHOLDS]

@@ -14,7 +14,6 @@ from lab.guard import LEVELS, Report
 from lab.guard.roster import SCORE
 
 HEIGHT = 170
-TICKS = 3  # with names: Vega would thin out more
 LONGEST_TICK = 12  # characters
 MEANS = {"frozen": "items judged again", "fresh": "fresh items"}
 COLOURS = {"frozen": BLUE, "fresh": PURPLE}
@@ -58,11 +57,10 @@ def _worst_rounds(levels: pd.Series) -> np.ndarray:
 
 
 def _with_names(spec: Spec, names: list[Any]) -> Spec:
-    ticks = (thinned(len(names), TICKS) + 1).tolist()
-    texts = [printable(names[tick - 1]) for tick in ticks]
+    step = 10 ** max(len(str(len(names))) - 2, 0)  # of which every tick that Vega picks is a multiple
+    texts = ["", *map(printable, names[step - 1 :: step])]
     labels = [text if len(text) <= LONGEST_TICK else "…" + text[1 - LONGEST_TICK :] for text in texts]
-    expression = f"{json.dumps(labels)}[indexof({ticks}, datum.value)]"
-    axis = {"values": ticks, "labelExpr": expression, "labelOverlap": "parity", "labelSeparation": 6}
+    axis = {"labelExpr": f"{json.dumps(labels)}[datum.value / {step}]", "labelOverlap": "greedy", "labelSeparation": 6}
     return {**spec, "config": {**spec["config"], "axisX": axis}}
 
 

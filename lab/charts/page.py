@@ -2,12 +2,13 @@
 
 import hashlib
 import math
+from collections.abc import Iterator
 from functools import cache
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import jinja2
+import pandas as pd
 
 from lab.charts.audits import audit
 from lab.charts.figure import LEVEL_COLOURS
@@ -46,12 +47,18 @@ def _template() -> jinja2.Template:
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("lab.charts", "."), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
-    pages.filters |= {"cell": _cell, "figure": lambda value: "" if math.isnan(value) else f"{value:z.2f}"}
+    pages.filters |= {"texts": _texts, "figure": lambda value: "" if math.isnan(value) else f"{value:z.2f}"}
     limits = {"rounds": MOST_ROUNDS, "failures": MOST_FAILURES, "causes": MOST_CAUSES}
     return pages.get_template("page.html", globals={"colours": LEVEL_COLOURS, "most": limits})
 
 
-def _cell(value: Any) -> str:
-    if isinstance(value, float):
-        return "" if math.isnan(value) else f"{value:z.4g}"
-    return text if len(text := str(value)) <= LONGEST_TEXT else text[:LONGEST_TEXT] + "…"
+def _texts(table: pd.DataFrame) -> Iterator[tuple[str, ...]]:
+    """Yield a table's rows, with the numbers of a column rounded alike."""
+    columns = []
+    for _, column in table.items():
+        if column.dtype == float and (size := column.abs().max()) > 0:
+            places = max(2 - math.floor(math.log10(size)), 0)
+            columns.append(["" if math.isnan(value) else f"{value:z.{places}f}" for value in column])
+        else:
+            columns.append([text[:LONGEST_TEXT] + "…" * (len(text) > LONGEST_TEXT) for text in map(str, column)])
+    return zip(*columns, strict=True)
