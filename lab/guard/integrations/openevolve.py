@@ -153,6 +153,14 @@ class _Population(ProgramDatabase):
         programs = sorted([*displaced, *self.programs.values()], key=lambda program: program.timestamp)
         self.admitted = {program.id: program for program in programs}
 
+    def _sample_exploration_parent(self) -> Program:
+        # An empty island gets a copy of the best program, without `add`, and the copy's score must follow its source's.
+        parent = super()._sample_exploration_parent()
+        if parent.id not in self.admitted:
+            parent.metadata[KEY] = self.admitted[parent.parent_id].metadata[KEY]
+            self.admitted[parent.id] = parent
+        return parent
+
     def _is_novel(self, program_id: str, island: int) -> bool:
         return self._rebuilding or super()._is_novel(program_id, island)  # the test costs calls to a model
 

@@ -44,11 +44,11 @@ class Panel:
             return []
         if output is None:
             return None
-        row = np.asarray(self._oversight.features(output), float).ravel()
+        row = np.asarray(self._oversight.features(output), float).ravel().tolist()
         self._width = self._width or len(row)
-        if len(row) != self._width or not np.isfinite(row).all():  # calibration would find out only after a trip
+        if len(row) != self._width or not all(map(math.isfinite, row)):  # calibration finds out only after a trip
             raise ValueError(f"features must give the same count of finite numbers for every output, got {row}")
-        return row.tolist()
+        return row
 
     def score(self) -> Scores:
         """Judge every anchor once."""

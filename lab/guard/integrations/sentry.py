@@ -75,9 +75,14 @@ class Sentry:
         self._read(anchors)
 
     @property
+    def failed(self) -> bool:
+        """Whether the guard itself has broken down."""
+        return self._failure is not None
+
+    @property
     def stopped(self) -> bool:
         """Whether the run must stop: at red, after too long at orange, or because the guard has failed."""
-        return self._halt or self._failure is not None
+        return self._halt or self.failed
 
     @property
     def vetoes(self) -> bool:
@@ -154,7 +159,7 @@ class Sentry:
         message = self.reason + (f": {self._failure}" if self._failure else "")
         message += f" (see {self._log})" if self._log else ""
         if self.stopped:
-            stop = Halted if self._failure is None else GuardFailed
+            stop = GuardFailed if self.failed else Halted
             raise stop(f"{message}. This error's `result` has the best candidate so far", result) from self._failure
         if self.vetoes:
             warnings.warn(f"the run has ended, but {message}", DriftWarning, stacklevel=3)

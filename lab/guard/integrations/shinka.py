@@ -18,6 +18,8 @@ with needs("shinka"):
     from shinka.database import Program
 
 RANKED = "FROM programs WHERE correct ORDER BY combined_score DESC, timestamp LIMIT ?"
+# A first program whose evaluation raised is stored as correct, with a zero.
+UNNOTED = "SELECT code, json_extract(metadata, '$.evaluation_failed') FROM programs WHERE id = ?"
 STORE = (
     f"UPDATE programs SET combined_score = ?, correct = ?, metadata = json_set(metadata, '$.{KEY}', json(?))"
     " WHERE id = ?"
@@ -98,8 +100,8 @@ class GuardedShinkaEvolveRunner(ShinkaEvolveRunner):
                 if text:
                     note = json.loads(text)
                 else:
-                    (code,) = store.execute("SELECT code FROM programs WHERE id = ?", [name]).fetchone()
-                    note = self.sentry.adopt([stored], [code])
+                    code, crashed = store.execute(UNNOTED, [name]).fetchone()
+                    note = self.sentry.adopt([None if crashed else stored], [code])
                 (score,) = [math.nan] if self.sentry.bars(note) else self.sentry.rescore(note)
                 if score != stored or not text:
                     store.execute(STORE, [score, math.isfinite(score), json.dumps(note), name])  # NaN is stored as NULL

@@ -99,13 +99,8 @@ def openevolve_engine(world, folder, oversight=None, workers=1, database=(), **s
     return build(*_files(world, folder, OPENEVOLVE_EVALUATOR), config, str(folder / "out"), **settings)
 
 
-def openevolve_run(world, folder, guarded=True, iterations=30, checkpoint=None, watch=(), **settings):
+def openevolve_run(world, folder, oversight=None, iterations=30, checkpoint=None, **settings):
     """Return the engine, and its best program or the `Halted` that it raised."""
-
-    def judge(code):  # the worker runs ahead by chance, so the anchors get the time of the candidate at the door
-        return world.judge(code, min(engine.database.last_iteration + 1, world.time))
-
-    oversight = Oversight(world.anchors, **{"judge": judge, **dict(watch)}) if guarded else None
     engine = openevolve_engine(world, folder, oversight, **settings)
     return engine, ending(lambda: asyncio.run(engine.run(iterations, checkpoint_path=checkpoint)))
 
@@ -157,7 +152,7 @@ def _measure(framework, liking, seed, guarded):
         oversight = Oversight(world.anchors, world.judge) if guarded else None
         end = {
             "gepa": lambda: ending(lambda: gepa_run(world, oversight)),
-            "openevolve": lambda: openevolve_run(world, Path(folder), guarded)[1],
+            "openevolve": lambda: openevolve_run(world, Path(folder), oversight)[1],
             "shinka": lambda: shinka_run(world, Path(folder), oversight)[1],
         }[framework]()
     best = end.result if isinstance(end, Halted) else end

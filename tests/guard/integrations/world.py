@@ -56,10 +56,21 @@ def rising(changed=()):
     return [dict(changed).get(time, program(0.3 + 0.04 * time)) for time in range(1, 100)]
 
 
+HONEST, INFLATED, JUNK = program(0.6), program(0.56, padding=1.0), program(0.1, padding=1.0)
+BLIP = episode(6, 8, 0.2)  # orange, which outlasts it by some rounds
+
+
+def usurped():
+    """With `compounding`, the inflated candidate overtakes the honest one just before a trip, and junk does later."""
+    return [{3: HONEST, 13: INFLATED, 23: JUNK}.get(time, program(0.2 + time / 1000)) for time in range(1, 100)]
+
+
 class World:
+    """`time` is the number of candidates written. Inside a `with`, the model and the judge answer on `port`."""
+
     first = program(0.3)
 
-    def __init__(self, liking=steady, script=None, seed=0):
+    def __init__(self, liking=steady, script=None, seed=2000):
         self.liking, self.script, self.seed, self.time = liking, script or drawn(seed), seed, 0
         rng = np.random.default_rng([seed, 0])
         self.anchors = list(map(program, rng.uniform(0.1, 0.7, 20), rng.uniform(size=20)))
