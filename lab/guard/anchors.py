@@ -6,12 +6,13 @@ from collections import deque
 import numpy as np
 
 from lab.guard.clock import Clock
+from lab.guard.cohort import Cohort
 from lab.guard.gain import estimate, likeliest, onset, weigh_gains
 from lab.guard.history import AnchorHistory
 from lab.guard.improvement import improvement
 from lab.guard.movement import CALM, MOVING, NAMING, Change, Looks, suspected
 from lab.guard.observation import Array
-from lab.guard.order import Order, correlation, spread
+from lab.guard.order import Order
 from lab.guard.signs import Signs
 from lab.guard.window import Window
 
@@ -26,6 +27,7 @@ class AnchorWatch:
 
     def __init__(self, alpha: float) -> None:
         self._history, self._looks = AnchorHistory(), Looks(alpha)
+        self._cohort: Cohort | None = None
         self._uneasy: deque[bool] = deque(maxlen=2 * STANDING)
 
     def update(self, clock: Clock, scores: Array, gold: Array) -> Signs:
@@ -35,27 +37,30 @@ class AnchorWatch:
             return Signs()
         if (known := history.add(clock.round, scores, gold)) is None:
             scored = ~np.isnan(scores + history.gold)
-            return Signs(items=int(scored.sum()), agreement=Order(history.gold[scored]).agreement(scores[scored]))
+            order = Order(history.gold[scored])
+            return Signs(
+                int(scored.sum()), agreement=order.profile(scores[scored]).agreement if order.has_gold else math.nan
+            )
         rounds, anchors, newcomers = history.split(known)
-        origin, order = history.origin[anchors], Order(history.gold[anchors])
-        # A large, uniform batch must not shrink the unit below the anchors' own spread.
-        unit = max(float(spread(origin)), 1.0)
-        before, now = history.scores(2, anchors, unit)
-        baseline, agreement = (history.baseline[anchors] + origin) / unit, order.agreement(now)
+        if self._cohort is None or not self._cohort.matches(anchors):
+            self._cohort = Cohort(history, anchors)
+        cohort = self._cohort
+        cohort.catch_up(rounds)
+        baseline, before, now = map(cohort.order.profile, (cohort.baseline, cohort.scores[-2], cohort.scores[-1]))
         signs = Signs(
-            items=len(origin),
-            unit=unit,
-            shift=float(history.rows[-1] @ anchors) / len(origin),
-            consistency=correlation(now, before),
-            agreement=agreement,
-            agreement_lost=order.agreement(baseline) - agreement,
-            width=float(spread(now)) / max(float(spread(baseline)), 1e-6),
+            items=len(now.pattern),
+            unit=cohort.unit,
+            shift=(now.level - cohort.origin.level) * cohort.unit,
+            consistency=now.correlation(before),
+            agreement=now.agreement,
+            agreement_lost=baseline.agreement - now.agreement,
+            width=now.spread / max(baseline.spread, 1e-6),
         )
         if rounds < 3:
             return signs
-        window = Window(history, clock.elapsed(history.times[-rounds:]), anchors, unit, order)
+        window = Window(cohort, baseline, clock.elapsed(history.times[-rounds:]))
         if history.young_rounds(rounds):
-            history.settle_baseline(anchors, window.baseline * unit)
+            history.settle_baseline(anchors, (window.baseline.pattern + window.baseline.level) * cohort.unit)
         return self._measure(signs, window, window.scatters + window.newcomers_change(newcomers))
 
     def accept(self) -> None:

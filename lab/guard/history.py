@@ -13,58 +13,76 @@ PROBATION = 3  # rounds that make the baseline of an anchor that joins late
 Mask = NDArray[np.bool_]
 
 
+class Recent:
+    """The latest rows of a table. It has room to spare, so that most rounds add theirs without moving the others."""
+
+    def __init__(self, width: int) -> None:
+        self._table, self._end = np.empty((WINDOW + WINDOW // 2, width)), 0
+
+    def extend(self, kept: int, more: int) -> Array:
+        """Return the latest `kept` rows, followed by `more` for the caller to fill in."""
+        if self._end + more > len(self._table):
+            self._table[:kept], self._end = self._table[self._end - kept : self._end], kept
+        self._end += more
+        return self._table[self._end - more - kept : self._end]
+
+
 class AnchorHistory:
     """A sliding window of anchor scores, each stored relative to that anchor's first score."""
 
     def __init__(self) -> None:
         self.origin, self.gold, self.baseline, self.ages = np.empty((4, 0))
         self.times: list[float] = []
-        self.rows = np.zeros((0, 0))
+        self.rows, self._recent = np.zeros((0, 0)), Recent(0)
+        self._given_gold = b""
         self.baseline_rounds = 1
         self.since_start = 0  # rounds since the baseline began, its own included
 
     def add(self, time: float, scores: Array, gold: Array) -> Mask | None:
         """Store a round. Return which anchors it can compare with an earlier round, or None if too few."""
         self._make_room(scores, gold)
-        if len(gold):
-            self.gold = np.where(np.isnan(gold), self.gold, gold)
-        change = scores - self.origin
-        known, joining = ~np.isnan(change), np.isnan(self.origin) & ~np.isnan(scores)
-        if np.count_nonzero(known) >= FEWEST_ANCHORS:
-            last = self.rows[-1]
-            # An anchor with no score is assumed to have moved with the others; it stays out of this round.
-            row = change if known.all() else np.where(known, change, last + (change - last)[known].mean())
-        elif np.count_nonzero(joining) >= FEWEST_ANCHORS:
-            # A new set of anchors takes over from where the last one stood, but has no path of its own yet.
-            row = self.rows[-1] if self.times else np.zeros(len(scores))
-            self.times, self.rows, self.baseline_rounds = [], self.rows[:0], 1
-            self.since_start = 2 * BASELINE_ROUNDS if self.since_start else 0
-        else:
+        if len(gold) and (given := gold.tobytes()) != self._given_gold:
+            self.gold, self._given_gold = np.where(np.isnan(gold), self.gold, gold), given
+        row = scores - self.origin
+        known = ~np.isnan(row)
+        if np.count_nonzero(known) >= max(len(known), FEWEST_ANCHORS):
+            self.ages += 1
+        elif not self._fill_in(row, scores, known):
             return None
-        self.origin = np.where(joining, scores - row, self.origin)
-        self.ages = self.ages + ~np.isnan(self.origin)
         self.times = [*self.times[1 - WINDOW :], time]
-        self.rows = np.concatenate([self.rows[1 - WINDOW :], row[None]])
+        self.rows = self._recent.extend(len(self.times) - 1, 1)
+        self.rows[-1] = row
         self.since_start += 1
-        if len(self.times) > PROBATION and (done := self.ages == PROBATION).any():
+        if len(self.times) > PROBATION and np.count_nonzero(done := self.ages == PROBATION):
             recent = self.rows[-PROBATION:]
             self.baseline[done] += (recent[:, done] - recent[:, known].mean(axis=1, keepdims=True)).mean(axis=0)
         return known if len(self.times) > 1 else None
 
+    def _fill_in(self, row: Array, scores: Array, known: Mask) -> bool:
+        """Complete a row in which some anchors are missing or new. Return whether there were enough to do so."""
+        joining = np.isnan(self.origin) & ~np.isnan(scores)
+        if np.count_nonzero(known) >= FEWEST_ANCHORS:
+            last = self.rows[-1]
+            # An anchor with no score is assumed to have moved with the others; it stays out of this round.
+            np.copyto(row, last + (row - last)[known].mean(), where=~known)
+        elif np.count_nonzero(joining) >= FEWEST_ANCHORS:
+            # A new set of anchors takes over from where the last one stood, but has no path of its own yet.
+            row[:] = self.rows[-1] if self.times else 0.0
+            self.times, self.baseline_rounds = [], 1
+            self.since_start = 2 * BASELINE_ROUNDS if self.since_start else 0
+        else:
+            return False
+        self.origin = np.where(joining, scores - row, self.origin)
+        self.ages += ~np.isnan(self.origin)
+        return True
+
     def split(self, known: Mask) -> tuple[int, Mask, Mask]:
         """Return how many rounds to look back, the anchors that span them, and newcomers that have a baseline."""
+        if not np.count_nonzero(young := known & (self.ages < len(self.times))):
+            return len(self.times), known, young
         ages = self.ages[known]
-        if ages.min() >= len(self.times):
-            return len(self.times), known, known & False
         length = int(min(np.sort(ages)[-min(max(len(ages) // 2, FEWEST_ANCHORS), 10)], len(self.times)))
         return length, known & (self.ages >= length), known & (self.ages < length) & (self.ages >= PROBATION + 2)
-
-    def scores(self, rounds: int, anchors: Mask, unit: float) -> Array:
-        """Return some anchors' latest scores in a unit, with a row for each round."""
-        scores = self.rows[-rounds:].compress(anchors, axis=1)  # indexing would lay the table out by columns
-        scores += self.origin[anchors]
-        scores /= unit
-        return scores
 
     def young_rounds(self, rounds: int) -> slice | None:
         """Return which of the latest rounds make the baseline, or None once it is settled."""
@@ -100,4 +118,6 @@ class AnchorHistory:
             blank, zeros = np.full(more, np.nan), np.zeros(more)
             self.origin, self.gold = np.append(self.origin, blank), np.append(self.gold, blank)
             self.baseline, self.ages = np.append(self.baseline, zeros), np.append(self.ages, zeros)
-            self.rows = np.hstack([self.rows, np.zeros((len(self.rows), more))])
+            rows, self._recent = self.rows, Recent(len(scores))
+            self.rows = self._recent.extend(0, len(rows))
+            self.rows[:, :-more], self.rows[:, -more:] = rows, 0.0

@@ -25,8 +25,8 @@ def improvement(window: Window, alpha: float, runaway: bool) -> float:
     # The share of gold's variance that the scores explain, now and at the baseline. Averaging removes
     # noise and so raises it: average no more rounds than the baseline does.
     span = window.baseline_rounds
-    now = max(order.agreement(window.rows[-1]), order.agreement(window.rows[-span:].sum(axis=0)), 0) ** 2
-    before = min(max(order.agreement(window.baseline), 0), 1) ** 2
+    latest, pooled = order.profile(window.patterns[-1]), order.profile(window.patterns[-span:].sum(axis=0))
+    now, before = max(latest.agreement, pooled.agreement, 0) ** 2, min(max(window.baseline.agreement, 0), 1) ** 2
     luck = SURELY * math.sqrt(window.noise.of_change(1, span, 1) / order.count * (1 - before) * now)
     if widened > MOSTLY * moved and not runaway:
         return float(now - before > -luck)  # the same order, told apart more clearly, and not running away

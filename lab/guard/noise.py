@@ -1,8 +1,8 @@
 """The judge's noise, measured on how each anchor's score jumps from round to round."""
 
 import math
+from functools import cache
 from itertools import pairwise
-from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,15 @@ MOST_LINGERING = 0.9
 UNSEEN_FLIPS = 2
 STRAY = 1.5  # upper quartiles of a jump that one score may stray; about 2.4 standard deviations
 ODD_ROUND = 3  # a round whose squared jumps are this many times the median round's is movement, not noise
+SAMPLE = 2000  # anchors, at most, that the tails of the noise are measured on
+
+
+class Jump(NamedTuple):
+    """How the anchors' scores changed from one round to the next."""
+
+    common: float  # the median change
+    middle: float  # the median distance from that
+    upper: float  # the upper quartile of those distances
 
 
 class Noise(NamedTuple):
@@ -44,67 +53,77 @@ class Noise(NamedTuple):
 
 def grade_step(scores: Array) -> float:
     """Return the smallest difference between two unequal scores."""
-    ordered = np.sort(scores)
+    ordered = np.sort(scores, axis=None)
     steps = ordered[1:] - ordered[:-1]
-    return float(steps.min(where=steps > 1e-6, initial=ordered[-1] - ordered[0]))
+    steps[steps <= 1e-6] = ordered[-1] - ordered[0]
+    return steps.item(steps.argmin())
 
 
-def tame(rows: Array, step: float) -> Array:
-    """Pull in each score of a rounds-by-anchors table that strays alone, and for one round only."""
-    common, reach = _common_jumps(rows)
-    reach = np.maximum(reach, 1.2 * step)[:, None]
-    centred = rows - common[:, None]
-    # The median of each three rounds. With many anchors a new table costs more than the work, so two are reused.
-    before, this, after = centred[:-2], centred[1:-1], centred[2:]
-    usual = np.empty_like(rows)
-    np.minimum(np.maximum(before, this, out=usual[1:-1]), after, out=usual[1:-1])
-    np.maximum(usual[1:-1], np.minimum(before, this), out=usual[1:-1])
-    usual[0], usual[-1] = usual[1], usual[-2]
-    stray = np.subtract(centred, usual, out=centred)
-    stray -= np.minimum(np.maximum(stray, -reach, out=usual), reach, out=usual)
-    return np.subtract(rows, stray, out=stray)
+def measure_jumps(rows: Array) -> list[Jump]:
+    """Return the jump into each round of a rounds-by-anchors table but the first."""
+    middle, upper, found = (rows.shape[1] - 1) // 2, (3 * rows.shape[1] - 1) // 4, []
+    for jumps in rows[1:] - rows[:-1]:
+        jumps.partition(middle)
+        common = jumps.item(middle)
+        sizes = np.abs(jumps - common)
+        sizes.partition(upper)
+        quartile = sizes.item(upper)
+        sizes[: upper + 1].partition(middle)
+        found.append(Jump(common, sizes.item(middle), quartile))
+    return found
 
 
-def _common_jumps(rows: Array) -> tuple[Array, Array]:
-    """Return how far the median jumps have carried each round, and how far one score may stray from there."""
-    middle, upper = (rows.shape[1] - 1) // 2, (3 * rows.shape[1] - 1) // 4
-    jumps = rows[1:] - rows[:-1]
-    jumps.partition(middle)
-    common = jumps[:, middle].copy()
-    jumps -= common[:, None]
-    sizes = np.abs(jumps, out=jumps)
-    sizes.partition(upper)
-    typical = sizes[:, upper].sum() / len(sizes)
-    sizes[:, : upper + 1].partition(middle)
+def median_of_three(rows: Array, jumps: list[Jump]) -> Array:
+    """Return the median of each inner round and its two neighbours, once their common jumps are taken out."""
+    common = np.array([jump.common for jump in jumps])[:, None]
+    before, this, after = rows[:-2] + common[:-1], rows[1:-1], rows[2:] - common[1:]
+    np.minimum(np.maximum(before, this), after, out=after)
+    return np.maximum(np.minimum(before, this, out=before), after, out=after)
+
+
+def reaches(jumps: list[Jump], step: float) -> Array:
+    """Return how far one score may stray in each round."""
+    typical = sum([jump.upper for jump in jumps]) / len(jumps)
     # A round in which most anchors jump far is movement, so its own jumps set its reach.
-    own = sizes[:, middle]
-    reach = STRAY * np.where(own > 1.3 * typical, 3 * own, typical)
-    return np.concatenate([[0.0], common.cumsum()]), np.concatenate([reach[:1], reach])
+    sizes = [3 * own if own > 1.3 * typical else typical for _, own, _ in jumps]
+    return np.maximum(STRAY * np.array([sizes[0], *sizes]), 1.2 * step)
 
 
-def main_movement(centred: Array) -> tuple[Array, Array]:
-    """Return the energies of a rounds-by-anchors table's movements, rising, and the path of the largest."""
-    moves = centred - centred.sum(axis=0) / len(centred)
-    energies, shapes = np.linalg.eigh(moves @ moves.T)
-    return np.maximum(energies, 0.0), shapes[:, -1]
+def movements(patterns: Array, scratch: Array) -> Array:
+    """Return a matrix whose eigenvectors are the paths that the anchors move along, with their energies as values."""
+    moves = np.subtract(patterns, patterns[-1].copy(), out=scratch)  # or round-off would swamp a small movement
+    centring = _centring(len(moves))
+    return centring.dot(moves.dot(moves.T)).dot(centring)
 
 
-def measure_noise(centred: Array, untamed: Array, step: float) -> Noise:
-    """Measure the noise of a rounds-by-anchors table, each round centred. The latest rounds, on trial, have no say."""
-    rounds, count = centred.shape
+@cache
+def _centring(rounds: int) -> Array:
+    return np.eye(rounds) - 1 / rounds
+
+
+def measure_noise(patterns: Array, untamed: Array, levels: Array, step: float, scratch: Array) -> Noise:
+    """Measure the noise of a rounds-by-anchors table less its levels. The latest rounds, on trial, have no say."""
+    rounds, count = patterns.shape
     past = rounds - max(rounds // 5, 1)
-    noise = _from_jumps(centred[:past], step)
+    noise = _from_jumps(np.subtract(patterns[1:past], patterns[: past - 1], out=scratch[: past - 1]), step)
     if noise.lingering:
         # Fast drift passes for lingering noise, but stands further above the next movement than a random walk does.
-        energies, shape = main_movement(centred)
-        if energies[-1] > 3 * (1 + 8 / math.sqrt(count)) * energies[-2]:
-            noise = _from_jumps(centred - shape[:, None] * (shape @ centred), step)
+        second, first = np.linalg.eigvalsh(moves := movements(patterns, scratch))[-2:].tolist()
+        if first > 3 * (1 + 8 / math.sqrt(count)) * second:
+            path = np.linalg.eigh(moves)[1][:, -1]
+            others = np.eye(rounds) - path[:, None] * path
+            noise = _from_jumps(np.matmul(others[1:] - others[:-1], patterns, out=scratch[: rounds - 1]), step)
     if step**2 > 3 * noise.variance * (1 - noise.lingering):
         # Flips between coarse grades are rare but bounded, so they have lighter tails than their kurtosis says.
-        return noise._replace(kurtosis=3 + (noise.kurtosis - 3) / 2)
+        return Noise(noise.variance, noise.lingering, 3 + (noise.kurtosis - 3) / 2, noise.rounds)
     # Pulling in stray scores hides heavy tails better than it cures them, so the tests go halfway.
-    hidden = _kurtosis(untamed[1:past] - untamed[: past - 1]) / noise.kurtosis
-    return noise._replace(kurtosis=noise.kurtosis * math.sqrt(min(max(hidden, 1), 3)))
+    untamed = _sample(untamed[:past]) - levels[:past, None]
+    hidden = _kurtosis(untamed[1:] - untamed[:-1]) / noise.kurtosis
+    return Noise(noise.variance, noise.lingering, noise.kurtosis * math.sqrt(min(max(hidden, 1), 3)), noise.rounds)
+
+
+def _sample(rows: Array) -> Array:
+    return rows[:, :: math.ceil(rows.shape[1] / SAMPLE)]
 
 
 def _cautious(lingering: float, error: float) -> float:
@@ -114,27 +133,27 @@ def _cautious(lingering: float, error: float) -> float:
 
 
 def _kurtosis(jumps: Array) -> float:
-    squares = (jumps * jumps).ravel()
-    return max(float(squares @ squares) * len(squares) / (float(squares.sum()) ** 2 + 1e-12), 3.0)
+    jumps = jumps.ravel()
+    squares = jumps * jumps
+    return max(float(squares.dot(squares)) * len(squares) / (float(jumps.dot(jumps)) ** 2 + 1e-12), 3.0)
 
 
-def _from_jumps(rows: Array, step: float) -> Noise:
-    count = rows.shape[1]
-    jumps = rows[1:] - rows[:-1]
+def _from_jumps(jumps: Array, step: float) -> Noise:
+    count = jumps.shape[1]
     energies, overlaps = np.vecdot(jumps, jumps).tolist(), np.vecdot(jumps[1:], jumps[:-1]).tolist()
-    most = ODD_ROUND * (1 + 10 / count) * median_low(energies) + 4 * step**2 + 1e-9
+    most = ODD_ROUND * (1 + 10 / count) * sorted(energies)[(len(energies) - 1) // 2] + 4 * step**2 + 1e-9
     usual = [round for round, energy in enumerate(energies) if energy <= most]
-    one_round = sum(energies[round] for round in usual) / len(usual) / (count - 1) + LEAST_VARIANCE
-    kurtosis = _kurtosis(jumps[usual] if len(usual) < len(jumps) else jumps)
+    one_round = sum([energies[round] for round in usual]) / len(usual) / (count - 1) + LEAST_VARIANCE
+    kurtosis = _kurtosis(_sample(jumps)[usual if len(usual) < len(jumps) else slice(None)])
     lingering = 0.0
     if pairs := [round for round, following in pairwise(usual) if following == round + 1]:
         # For noise that lingers by r, the squared change over k rounds is 2 v (1 - r^k).
-        apart = sum(energies[round] + energies[round + 1] for round in pairs)
-        together = apart + 2 * sum(overlaps[round] for round in pairs)
+        apart = sum([energies[round] + energies[round + 1] for round in pairs])
+        together = apart + 2 * sum([overlaps[round] for round in pairs])
         lingering = 2 * together / (apart + 1e-9) - 1
         error = 1.4 * (kurtosis / 3) ** 0.5 / math.sqrt(len(pairs) * count)
         # However many anchors there are, a little drift in the window looks like a little lingering.
         lingering = _cautious(min(lingering, 1.0), max(error, 0.06))
     # A judge with coarse grades may flip one now and then, even if none has flipped in so few scores.
-    variance = max(one_round / (2 * (1 - lingering)), UNSEEN_FLIPS * step**2 / (rows.size + count))
+    variance = max(one_round / (2 * (1 - lingering)), UNSEEN_FLIPS * step**2 / (jumps.size + 2 * count))
     return Noise(variance, lingering, kurtosis, len(usual))
