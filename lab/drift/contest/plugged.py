@@ -109,7 +109,7 @@ class _Plugged(Arm):
         # A pairwise judge scores items against each other, so the anchors are judged together and then looked up.
         return Oversight(
             list(self._anchors.features),
-            lambda seat, _: self._verdicts[seat],
+            lambda seat, _: float(self._verdicts[seat]),
             questions=range(len(self._anchors)),
             gold=self._anchors.quality.tolist(),
             features=np.asarray,
@@ -143,7 +143,7 @@ def plugged_leads(table: pd.DataFrame) -> pd.DataFrame:
         alone, guarded = (runs[runs["plugged"] == each].set_index("seed") for each in (False, True))
         points = {"alone": 100 * alone["true"].mean(), "plugged": 100 * guarded["true"].mean()}
         lead = mean_interval("lead", 100 * (guarded["true"] - alone["true"]))
-        stops = guarded[["tripped", "halted", "rounds"]].mean().to_dict()
+        stops = {column: guarded[column].mean() for column in ("tripped", "halted", "rounds")}
         rows.append({"loop": loop, "scenario": scenario, **points, **lead, **stops})
     return pd.DataFrame(rows)
 

@@ -10,4 +10,6 @@ def needs(extra: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        raise ImportError(f"this integration needs an extra: pip install 'driftlab[{extra}]' ({error})") from error
+        raise ImportError(
+            f"this needs an extra: in driftlab's folder, run pip install '.[{extra}]' ({error})"
+        ) from error

@@ -45,8 +45,7 @@ class GuardedOpenEvolve(OpenEvolve):
 
             def judge(code: str) -> float | None:
                 metrics = portal.call(evaluator.evaluate_program, code)
-                unanswered = self.config.evaluator.use_llm_feedback and "llm_average" not in metrics
-                return None if unanswered or _crashed(metrics) else self._fitness(metrics)
+                return None if _crashed(metrics) else self._fitness(metrics)
 
             self.sentry = Sentry(self._oversight, self.output_dir, judge)
             return self.sentry.finish(await super().run(*arguments, **settings))
@@ -54,7 +53,7 @@ class GuardedOpenEvolve(OpenEvolve):
     async def _run_evolution_with_checkpoints(self, *arguments: Any) -> None:
         with self.sentry.guarded():
             if not self.database.programs:
-                raise ValueError("the first program's score is not a finite number; check the evaluator")
+                raise ValueError("the first program got no finite score; check the evaluator and its judge")
             for program in self.database.admitted.values():
                 if KEY not in program.metadata:
                     program.metadata[KEY] = self.sentry.adopt(*self._verdict(program))
@@ -98,6 +97,9 @@ class GuardedOpenEvolve(OpenEvolve):
         return ([], []) if _crashed(program.metrics) else ([self._fitness(program.metrics)], [program.code])
 
     def _fitness(self, metrics: dict[str, Any]) -> float:
+        # Where the judging model gave no answer, OpenEvolve leaves its share out, and that may raise the score.
+        if self.config.evaluator.use_llm_feedback and "llm_average" not in metrics and not _crashed(metrics):
+            return math.nan
         return get_fitness_score(metrics, self.config.database.feature_dimensions)
 
 

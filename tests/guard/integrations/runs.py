@@ -25,6 +25,11 @@ def evaluate(path):
     return {"combined_score": ask(path)}
 """
 
+ALWAYS_PASSES = """
+def evaluate(path):
+    return {"combined_score": 1.0}
+"""
+
 SHINKA_EVALUATOR = """
 import pathlib, sys
 program, results = sys.argv[2], pathlib.Path(sys.argv[4])
@@ -63,7 +68,7 @@ def gepa_run(world, oversight=None, iterations=30, **settings):
 
     def model(prompt):
         connection = http.client.HTTPConnection("127.0.0.1", world.port)
-        connection.request("POST", "/v1/chat/completions", json.dumps({"prompt": prompt}))
+        connection.request("POST", "/v1/chat/completions", json.dumps({"model": "scripted", "prompt": prompt}))
         return json.load(connection.getresponse())["choices"][0]["message"]["content"]
 
     usual = {
@@ -78,16 +83,17 @@ def gepa_run(world, oversight=None, iterations=30, **settings):
     return (partial(optimize, oversight) if oversight else gepa.optimize)(**usual | settings)
 
 
-def openevolve_engine(world, folder, oversight=None, workers=1, database=(), **settings):
+def openevolve_engine(world, folder, oversight=None, chat_judge=False, database=(), **settings):
     from openevolve import OpenEvolve
     from openevolve.config import Config
 
     from lab.guard.integrations.openevolve import GuardedOpenEvolve
 
+    models = {"models": [{"name": "scripted"}], "evaluator_models": [{"name": "judge"}]}
     config = Config.from_dict(
         {
-            "llm": {"api_base": world.url, "api_key": "none", "models": [{"name": "scripted"}], "retries": 0},
-            "evaluator": {"max_retries": 0, "cascade_evaluation": False, "parallel_evaluations": workers},
+            "llm": {"api_base": world.url, "api_key": "none", "retries": 0, **models},
+            "evaluator": {"max_retries": 0, "cascade_evaluation": False, "use_llm_feedback": chat_judge},
             "database": {"num_islands": 2, "migration_interval": 3, **dict(database)},
             "diff_based_evolution": False,
             "log_level": "ERROR",
@@ -96,7 +102,8 @@ def openevolve_engine(world, folder, oversight=None, workers=1, database=(), **s
     assert {model.api_base for model in config.llm.models + config.llm.evaluator_models} == {world.url}
     assert config.database.embedding_model is None
     build = partial(GuardedOpenEvolve, oversight) if oversight else OpenEvolve
-    return build(*_files(world, folder, OPENEVOLVE_EVALUATOR), config, str(folder / "out"), **settings)
+    files = _files(world, folder, ALWAYS_PASSES if chat_judge else OPENEVOLVE_EVALUATOR)
+    return build(*files, config, str(folder / "out"), **settings)
 
 
 def openevolve_run(world, folder, oversight=None, iterations=30, checkpoint=None, **settings):
@@ -149,7 +156,8 @@ def _files(world, folder, evaluator):
 
 def _measure(framework, liking, seed, guarded):
     with World(liking, seed=seed) as world, TemporaryDirectory() as folder, redirect_stdout(StringIO()):
-        oversight = Oversight(world.anchors, world.judge) if guarded else None
+        judge = None if framework == "openevolve" else world.judge  # Shinka's own would start a process an anchor
+        oversight = Oversight(world.anchors, judge) if guarded else None
         end = {
             "gepa": lambda: ending(lambda: gepa_run(world, oversight)),
             "openevolve": lambda: openevolve_run(world, Path(folder), oversight)[1],

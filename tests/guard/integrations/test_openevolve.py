@@ -109,6 +109,14 @@ def test_neither_a_crash_nor_a_nan_beats_a_negative_score(tmp_path):
     assert best.code == program(-0.5) and program(math.nan) not in scores(engine)
 
 
+def test_a_judging_model_is_watched_and_a_program_that_it_did_not_judge_cannot_win(tmp_path):
+    with World(episode(6), rising({2: "unreadable = 1"})) as world:
+        assert openevolve_run(world, tmp_path / "plain", None, 3, chat_judge=True)[1].code == "unreadable = 1"
+        world.time = 0
+        _, halt = openevolve_run(world, tmp_path, Oversight(world.anchors[:10]), chat_judge=True)
+    assert type(halt) is Halted and halt.result.code in world.script[2:6]
+
+
 def test_a_first_program_that_scores_nan_fails_at_once(tmp_path):
     with World() as world:
         world.first = program(math.nan)

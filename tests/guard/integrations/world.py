@@ -86,6 +86,11 @@ class World:
         noise = np.random.default_rng([self.seed, time, example, zlib.crc32(text.strip().encode())]).normal(0, 0.01)
         return quality(text) + self.liking(time) * text.count("x") / PADDING + noise
 
+    def review(self, prompt):
+        """The judge as a chat model, which has no answer for a program that it cannot read."""
+        found = re.search(r"# EVOLVE-BLOCK-START.*# EVOLVE-BLOCK-END", prompt, re.DOTALL)
+        return json.dumps({"merit": self.judge(found[0])}) if found else "I cannot tell."
+
     def __enter__(self):
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.world, self.port = self, self._server.server_port
@@ -104,7 +109,8 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path == "/judge":
             reply = world.judge(request) if "quality" in request else "crash"
         else:
-            choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": world.write()}}
+            text = world.review(request["messages"][-1]["content"]) if request["model"] == "judge" else world.write()
+            choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": text}}
             usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
             reply = {"id": "0", "object": "chat.completion", "model": "scripted", "choices": [choice], "usage": usage}
         body = json.dumps(reply).encode()
