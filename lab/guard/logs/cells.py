@@ -40,7 +40,7 @@ def coded(column: pd.Series) -> Coded:
     if distinct.dtype == object or not pd.api.types.is_string_dtype(distinct):
         distinct = pd.Index([_text(value) for value in distinct], dtype=object)
     given = pd.Series(distinct, dtype=TEXT)
-    texts = given.str.strip()
+    texts = given.str.replace("\u00a0", " ").str.strip()
     if texts.equals(given) and (texts != "").all() and (column.dtype != object or texts.is_unique):
         return Coded(codes, texts)
     merged, kept = pd.factorize(texts.where(texts != ""))

@@ -20,10 +20,10 @@ def read_delimited(text: bytes, layout: Layout) -> Sheet:
     """Read UTF-8 text, keeping every cell as text: else items 1.1 and 1.10 would merge."""
     separator, names, header_row, start = _header(text, layout)
     check_size(columns=len(names))
-    body = memoryview(text)[start:]
+    body, quotes = memoryview(text)[start:], text.count(b'"', start) if b'"' in text else 0
     try:
         # Arrow would let a quote that is never closed swallow the rest of the file.
-        cells = None if b'"' in text and text.count(b'"', start) % 2 else _parse(body, separator, len(names))
+        cells = None if quotes % 2 else _parse(body, separator, len(names), quoted=quotes > 0)
     except pa.ArrowInvalid:
         cells = None
     if cells is None:
@@ -43,14 +43,14 @@ def _header(text: bytes, layout: Layout) -> tuple[str, list[str], int, int]:
     return separator, names, -number, sum(map(len, lines[:used]))
 
 
-def _parse(body: bytes | memoryview, separator: str, width: int) -> pd.DataFrame:
+def _parse(body: bytes | memoryview, separator: str, width: int, quoted: bool = True) -> pd.DataFrame:
     if not len(body) or not width:
         return pd.DataFrame(columns=range(width))
     names = list(map(str, range(width)))
     table = pyarrow.csv.read_csv(
         pa.py_buffer(body),
         pyarrow.csv.ReadOptions(column_names=names, block_size=BLOCK),
-        pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
+        pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False),
         pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True, check_utf8=False
         ),

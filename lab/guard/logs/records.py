@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from io import BytesIO
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from lab.guard.logs.formats import GUARD, TABLE, Format, recognise
 from lab.guard.logs.layout import Layout
 from lab.guard.logs.sheet import Sheet, check_size, plain
 
-CHUNK = 50_000  # records turned into columns at a time, as dicts weigh several times more
+CHUNK = 1 << 18  # bytes of lines turned into columns at a time, as dicts weigh several times more
 MOST_KEYS = 500  # a field with more different keys than this is data, not structure
 SAMPLE = 100  # records that show a list's shape
 
@@ -26,16 +26,14 @@ def read_json(text: bytes, layout: Layout) -> Sheet:
     first, _, rest = text.strip().partition(b"\n")
     if not (rest and _is_whole(first)):
         return read_document(parse_json(text), layout)
-    lines = _lines(text)
-    head = next(lines)
-    format = recognise(head) if isinstance(head, dict) else TABLE
-    return Sheet(_table(chain([head], lines), format, layout), format)
+    format = recognise(head) if isinstance(head := from_json(first), dict) else TABLE
+    return Sheet(_table(_lines(text), format, layout), format)
 
 
 def read_document(document: Any, layout: Layout) -> Sheet:
     """Read a parsed document."""
     if not isinstance(document, dict):
-        return Sheet(_table(document if isinstance(document, list) else [document], TABLE, layout))
+        return Sheet(_table([document if isinstance(document, list) else [document]], TABLE, layout))
     format, notes = recognise(document), []
     if format.status and (status := document.get(format.status[0])) != format.status[1]:
         notes.append(f"the run did not finish (its status is {status!r}), so it may lack items")
@@ -50,7 +48,7 @@ def read_document(document: Any, layout: Layout) -> Sheet:
         records = [dict(zip(map(str, document["columns"]), row, strict=True)) for row in _rows(document)]
     elif document and all(isinstance(column, dict) for column in document.values()):
         records = pd.DataFrame(document, dtype=object).to_dict("records")
-    return Sheet(_table(records, format, layout), format, notes=notes)
+    return Sheet(_table([records], format, layout), format, notes=notes)
 
 
 def parse_json(text: bytes, where: str = "it") -> Any:
@@ -99,9 +97,15 @@ def _is_whole(line: bytes) -> bool:
     return True
 
 
-def _lines(text: bytes) -> Iterator[Any]:
-    for number, line in enumerate(BytesIO(text), 1):
-        yield {} if line.isspace() else parse_json(line, f"line {number}")
+def _lines(text: bytes) -> Iterator[list[Any]]:
+    """Yield the records of JSON Lines, a chunk at a time."""
+    stream, first = BytesIO(text), 1
+    while lines := [b"{}" if line.isspace() else line for line in stream.readlines(CHUNK)]:
+        try:
+            yield from_json(b"[%s]" % b",".join(lines))
+        except ValueError:
+            yield [parse_json(line, f"line {number}") for number, line in enumerate(lines, first)]
+        first += len(lines)
 
 
 def _rows(document: dict[str, Any]) -> Iterator[list[Any]]:
@@ -111,22 +115,25 @@ def _rows(document: dict[str, Any]) -> Iterator[list[Any]]:
         yield row
 
 
-def _table(records: Iterable[Any], format: Format, layout: Layout) -> pd.DataFrame:
-    records, chunks, rows = iter(records), [], 0
-    while chunk := [_trimmed(record, format) for record in islice(records, CHUNK)]:
-        chunk = _unnested(chunk, layout) if format is TABLE else chunk
-        check_size(rows := rows + len(chunk), len(set().union(*chunk)))
-        chunks.append(pd.DataFrame(chunk, dtype=object))
-    cells = pd.concat(chunks, ignore_index=True) if chunks else pd.DataFrame()
-    return flattened(cells.set_axis(cells.index + 1))
+def _table(chunks: Iterable[list[Any]], format: Format, layout: Layout) -> pd.DataFrame:
+    columns: dict[str, list[Any]] = {}
+    rows = 0
+    for records in map(_checked, chunks):
+        records = _unnested(records, layout) if format is TABLE else records
+        new = [key for key in dict.fromkeys(chain.from_iterable(records)) if key not in columns]
+        check_size(rows + len(records), len(columns) + len(new))
+        columns |= {key: [None] * rows for key in new if key not in format.bulky}
+        for key, column in columns.items():
+            column += [record.get(key) for record in records]
+        rows += len(records)
+    cells = {key: np.fromiter(column, object, rows) for key, column in columns.items()}
+    return flattened(pd.DataFrame(cells, pd.RangeIndex(1, rows + 1), dtype=object, copy=False))
 
 
-def _trimmed(record: Any, format: Format) -> dict[str, Any]:
-    if not isinstance(record, dict):
-        raise ValueError(f"it must hold records with named fields, but it has {str(record)[:40]!r}")
-    for key in format.bulky:
-        record.pop(key, None)
-    return record
+def _checked(records: list[Any]) -> list[dict[str, Any]]:
+    for odd in (record for record in records if not isinstance(record, dict)):
+        raise ValueError(f"it must hold records with named fields, but it has {str(odd)[:40]!r}")
+    return records
 
 
 def _unnested(records: list[dict[str, Any]], layout: Layout) -> list[dict[str, Any]]:
@@ -139,9 +146,7 @@ def _unnested(records: list[dict[str, Any]], layout: Layout) -> list[dict[str, A
             return records
         key = max(lists, key=lists.__getitem__)
         children: list[Any] = [found if _is_records(found := record.pop(key, None)) else [{}] for record in records]
-        records = [
-            parent | _trimmed(child, TABLE) for parent, own in zip(records, children, strict=True) for child in own
-        ]
+        records = [parent | child for parent, own in zip(records, children, strict=True) for child in _checked(own)]
 
 
 def _guard_log(text: bytes) -> Sheet:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -41,8 +42,12 @@ def plain(name: object) -> str:
 
 def matching(wanted: str, names: Iterable[Any]) -> list[Any]:
     """Return the names that are `wanted`, in which `*` stands for anything."""
-    pattern = re.compile(".*".join(map(re.escape, plain(wanted).split("*"))))
-    return [name for name in names if pattern.fullmatch(plain(name))]
+    return [name for name in names if _pattern(wanted).fullmatch(plain(name))]
+
+
+@lru_cache
+def _pattern(wanted: str) -> re.Pattern[str]:
+    return re.compile(".*".join(map(re.escape, plain(wanted).split("*"))))
 
 
 def header_merit(row: Sequence[Any], layout: Layout) -> tuple[int, int]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from lab.guard.logs.cells import Coded, coded
+from lab.guard.logs.cells import TEXT, Coded, coded
 from lab.guard.logs.layout import BadRow
 from lab.guard.logs.sheet import plain
 from lab.guard.observation import Array
@@ -23,6 +23,9 @@ NOTHING = r"[-–—?.]*|[+-]?(nan|inf|infinity)|#?n/?a|null|none|nil|missing|<n
 SPACES = " '\u00a0\u202f"  # these may stand between thousands, like the mark that is not the decimal one
 NUMBER = rf"[+-]?[\d.,{SPACES}]+(?:e[+-]?\d+)?"
 SHARE = rf"^(?P<top>{NUMBER}) *(?:(?P<percent>%)|(?:/|out of|of) *(?P<bottom>{NUMBER}))$"
+OBVIOUS = r"-?(\d+|0[.,]\d+|\d+[.,](\d\d?|\d{4,}))([eE][+-]?\d+)?"  # numbers with one reading, unlike 1,234
+CONTEXT = 1000  # cells that stand for a long column
+GRADE_HINT = "say what each is worth, such as --grade A=4 --grade B=3 --grade C=2"
 SAME_SCALE = 2  # how many times apart the plain numbers and the shares may lie, on average
 
 
@@ -37,10 +40,30 @@ def read_values(column: pd.Series, grades: Mapping[str, float]) -> Values:
     """Read a column. Infinity is no number."""
     if not grades:
         with suppress(pa.ArrowException, OverflowError):
-            numbers = pa.array(column, from_pandas=True).cast(pa.float64()).to_numpy(zero_copy_only=False)
-            return Values(np.where(np.isfinite(numbers), numbers, np.nan), np.empty(0, np.intp))
-    cells = coded(column)
-    texts = cells.texts.str.lower().str.replace("\u2212", "-")
+            _cast(column.head(CONTEXT))  # Arrow is slow to refuse a long column
+            return Values(_cast(column), np.empty(0, np.intp))
+    texts = column.astype(TEXT)
+    obvious = texts.str.fullmatch(OBVIOUS).to_numpy(bool, na_value=False) & ~texts.isin(list(grades)).to_numpy(bool)
+    numbers = _cast(texts.where(obvious).str.replace(",", "."))
+    # How the other cells are read depends on the marks and the scale of these, so some go along.
+    along = np.flatnonzero(obvious)
+    ends = along[[numbers[along].argmin(), numbers[along].argmax()]] if len(along) else along
+    rest = np.unique(np.concatenate([np.flatnonzero(~obvious), along[:: len(along) // CONTEXT + 1], ends]))
+    try:
+        numbers[rest], unread = _interpreted(coded(column.iloc[rest]), grades)
+    except BadRow as error:
+        raise BadRow(rest[error.position], str(error)) from None
+    return Values(numbers, rest[unread])
+
+
+def _cast(column: pd.Series) -> Array:
+    numbers = pa.array(column, from_pandas=True).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def _interpreted(cells: Coded, grades: Mapping[str, float]) -> Values:
+    texts = cells.texts.str.normalize("NFKC").str.lower().str.replace("\u2212", "-")
+    texts = texts.str.replace(rf"^(?:\(({NUMBER})\)|({NUMBER})-)$", r"-\1\2", regex=True)  # as accountants write it
     numbers, shares, wholes = _numbers(texts, cells)
     given = _lookup(texts, {plain(word): value for word, value in grades.items()})
     graded = texts.isin([plain(word) for word in grades]).to_numpy(bool)
@@ -51,16 +74,13 @@ def read_values(column: pd.Series, grades: Mapping[str, float]) -> Values:
         shares = np.where(np.isnan(words), shares, words)
     letters = texts.str.fullmatch("[a-f][+-]?").to_numpy(bool)
     for letter in np.flatnonzero(letters & np.isnan(words) & ~graded).tolist():
-        raise BadRow(cells.first(letter), f"{cells.texts.iloc[letter]!r} is an unknown grade; {_GRADE_HINT}")
+        raise BadRow(cells.first(letter), f"{cells.texts.iloc[letter]!r} is an unknown grade; {GRADE_HINT}")
     numbers = np.where(
         graded, given, np.where(np.isnan(shares), numbers, shares * _scale(numbers, shares, wholes, cells))
     )
     unread = np.isnan(numbers) & ~graded & ~texts.str.fullmatch(NOTHING).to_numpy(bool)
     numbers[np.isinf(numbers)] = np.nan
     return Values(cells.spread(numbers, np.nan), np.flatnonzero(cells.spread(unread, False)))
-
-
-_GRADE_HINT = "say what each is worth, such as --grade A=4 --grade B=3 --grade C=2"
 
 
 def decimals(texts: pd.Series) -> Array:

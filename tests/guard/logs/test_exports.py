@@ -100,3 +100,18 @@ def test_a_model_that_improves_is_no_drift_but_the_same_answers_scored_higher_ar
     assert audit(loop(export, rewritten=15, inflation=0.2)).tripped
     with pytest.raises(ValueError, match="drift cannot be told from progress"):
         audit(loop(export, rewritten=30))
+
+
+def test_the_recipe_for_langfuse_reads_scores_shaped_like_its_export():
+    scores = [
+        {"traceId": f"{round}-{item}", "name": name, "value": item / 4 + (name == "tone"), "stringValue": None}
+        | {"traceTags": [], "metadata": {"round": round, "item": f"q{item}", "output": "9f2c"}}
+        for round in (2, 1)
+        for item in range(4)
+        for name in ("quality", "tone")
+    ]
+    mapping = {part: f"metadata.{part}" for part in ("round", "item", "output")}
+    report = audit(
+        Upload("scores.json", json.dumps(scores).encode()), score="value", where={"name": "quality"}, **mapping
+    )
+    assert (report.evidence.anchors, report.means["frozen"].tolist()) == (4, [0.375, 0.375])

@@ -181,6 +181,7 @@ def test_where_picks_rows_and_counts_the_others():
         (["C", "p", "I", "N", "0.25"], {}, [1, 0.5, 0, 0, 0.25]),
         (["TRUE", "false", "yes", "pass", "fail"], {}, [1, 0, 1, 1, 0]),
         (["1.234,5", "1.000", "0,5", "\u22122", "1e3"], {}, [1234.5, 1000, 0.5, -2, 1000]),
+        (["(0.5)", "1.5-", "\uff10.\uff15", "1\u00a0000", "-"], {}, [-0.5, -1.5, 0.5, 1000, np.nan]),
         (["0.5", "failed", "N/A", "inf", "timeout"], {}, [0.5, *[np.nan] * 4]),
         (["A", "B", "c", "D", "-1"], {"a": 4, "b": 3, "C": 2, "d": 1, "-1": np.nan}, [4, 3, 2, 1, np.nan]),
     ],
@@ -188,6 +189,20 @@ def test_where_picks_rows_and_counts_the_others():
 def test_scores_are_read_as_people_spell_them(cells, grades, values):
     log = pd.DataFrame({"round": 1, "item": range(5), "score": cells})
     np.testing.assert_allclose(of_text(log.to_csv(index=False), grades=grades).log.values[0], values)
+
+
+def test_a_few_odd_cells_in_a_long_column_are_read_on_its_scale():
+    scores = np.random.default_rng(2000).uniform(1, 10, 5000)
+    cells = [f"{score:.6f}".replace(".", ",") for score in scores]
+    cells[4001:4005], scores[4001:4005] = ["8/10", "timeout", "7,125", ""], [8, np.nan, 7.125, np.nan]
+    log = pd.DataFrame({"round": 1, "item": range(5000), "score": cells})
+    np.testing.assert_allclose(audit(log).log.values[0], scores, atol=1e-6)
+    with pytest.raises(ValueError, match="row 4003, column 'score': 'B' is an unknown grade"):
+        audit(log.replace("timeout", "B"))
+
+
+def test_a_no_break_space_is_a_space():
+    assert_clean(of_text(LOG.assign(item="q " + LOG["item"]).to_csv().replace(" ", "\u00a0", 5)))
 
 
 def test_items_that_look_like_the_same_number_stay_apart():
