@@ -15,6 +15,7 @@ MOST_ANCHORS = 10_000
 REPLAYED = 30  # of the first round's best items
 ROUTINE = 4  # rounds between two routine replays, and between two additions to the anchors
 SURGE = 3  # rounds of doubled audits and of replays, once the level has left green
+REMEMBERED = 24  # rounds of audits
 GROWTH = 6  # an addition is this many times smaller than the first set of anchors
 
 
@@ -42,7 +43,7 @@ class Monitor:
 
     def __init__(self, desk: Desk, watch: Watch) -> None:
         self.first_anchors = self._anchors = desk.anchors(watch.anchors)
-        self.audits: list[Items] = []
+        self.audits: list[Items] = []  # a round each, the latest last
         self._desk, self._watch = desk, watch
         self._replayed: Items | None = None
         self._wary_for = 0
@@ -62,7 +63,7 @@ class Monitor:
         self._wary_for = 0 if level == GREEN else self._wary_for + 1
         surge = 0 < self._wary_for <= SURGE
         audited = desk.label(batch.take(slice(min(2 * pace if surge else pace, self.labels_left))))
-        self.audits.append(audited)
+        self.audits = [*self.audits[1 - REMEMBERED :], audited]
 
         if self._replayed is None:
             self._replayed = batch.take(np.argsort(-scores)[:REPLAYED])
@@ -79,6 +80,7 @@ class Monitor:
 
     def labelled(self, rounds: int) -> Items:
         """Return the first anchors and the audits of the latest rounds."""
+        check_count("rounds of audits", rounds, 1, REMEMBERED)
         return join(self.first_anchors, *self.audits[-rounds:])
 
     def _grow_anchors(self) -> None:

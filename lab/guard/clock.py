@@ -1,6 +1,9 @@
 """Round numbers, which may skip."""
 
 import math
+from collections import deque
+
+MEMORY = 100  # different gaps
 
 
 class Clock:
@@ -9,7 +12,7 @@ class Clock:
     def __init__(self) -> None:
         self.round = -math.inf
         self.count = 0
-        self._gaps: set[float] = set()
+        self._gaps: deque[float] = deque(maxlen=MEMORY)
         self._first_gap = self._step = math.inf
 
     def advance(self, round: float | None) -> None:
@@ -20,9 +23,10 @@ class Clock:
         gap = float(f"{round - self.round:.9g}")
         if gap in self._gaps:
             self._step = min(self._step, gap)
+        elif gap < self._step:
+            self._gaps.append(gap)
         if self.count == 1:
             self._first_gap = gap
-        self._gaps.add(gap)
         self.round, self.count = round, self.count + 1
 
     def elapsed(self, rounds: list[float]) -> list[float]:
