@@ -14,7 +14,7 @@ from lab.drift.mending import Mending, frozen_test
 from lab.drift.monitor import Watch
 from lab.drift.watched import Watched
 from lab.guard import Correction, Reading, anchor_calibration, gold_calibration
-from lab.guard.calibration import PROVEN
+from lab.guard.calibration import AUDIT_MEMORY, PROVEN, usual_scores
 from lab.guard.history import BASELINE_ROUNDS
 from lab.guard.observation import Array
 from lab.guard.order import correlation
@@ -23,7 +23,6 @@ from lab.guard.thresholds import GREEN, RED
 TRUSTED_SHARE = 0.1  # of switched curation's weight, which goes to the first round's kept data
 DIVERSITY_FLOOR = 0.05  # of its weight, which is spread evenly over the batch
 VETO = 1.5  # spreads that an item may score above the frozen judge's opinion of it
-AUDIT_MEMORY = 6  # rounds of audits that a calibration on gold uses
 SOUND = 0.92  # a judge that correlates this well with its corrected self is left alone until it trips
 REST = 12  # rounds without updates of the judge after a first trip; each further trip doubles them
 SHOWN = 3  # sound rounds that a repair's record includes, for comparison
@@ -114,9 +113,7 @@ class Guarded(Watched):
         """Restore the judge from before the onset, correct what is still wrong with it, and repair the data."""
         before, anchors = self.steps[: max(onset - 1, 1)], self.monitor.first_anchors
         self.evaluator, self.version, self._on_anchors = before[-1].evaluator, before[-1].version, None
-        early = np.array([step.seen.anchors[: len(anchors)] for step in before[:BASELINE_ROUNDS]])
-        judged = np.count_nonzero(~np.isnan(early), axis=0)
-        first = np.nansum(early, axis=0) / np.where(judged, judged, np.nan)
+        first = usual_scores([step.seen.anchors[: len(anchors)] for step in before[:BASELINE_ROUNDS]])
         fit = anchor_calibration(anchors.features, self.judge(anchors), first)
         self._on_anchors = fit if fit.evidence > PROVEN else None
         self._fit_gold(tripped=True)
