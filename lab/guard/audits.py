@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
 
 from lab.guard.clock import Clock
 from lab.guard.gain import Path, onset
@@ -78,13 +77,14 @@ class AuditWatch:
 
     def update(self, clock: Clock, scores: Array, gold: Array, batch: Array) -> tuple[AuditSigns, Estimate]:
         """Take in a round's audits, and estimate its true quality. Without any, the signs stay as they stood."""
-        if not (labelled := ~np.isnan(gold)).any():
+        if not np.count_nonzero(labelled := ~np.isnan(gold)):
             return self._signs, Estimate()
         if self._gold_origin is None:
-            self._gold_origin = gold[labelled][0]
+            self._gold_origin = float(gold[labelled][0])
         scores, gold = scores[labelled], gold[labelled] - self._gold_origin
-        self._best_gold, self._worst_gold = max(self._best_gold, gold.max()), min(self._worst_gold, gold.min())
-        if (judged := ~np.isnan(scores)).any():
+        self._best_gold = max(self._best_gold, gold.item(gold.argmax()))
+        self._worst_gold = min(self._worst_gold, gold.item(gold.argmin()))
+        if np.count_nonzero(judged := ~np.isnan(scores)):
             self._store(clock.round, scores[judged], gold[judged])
             self._signs = self._measure(clock) or self._signs
         return self._signs, Estimate(*(self._gold_origin + value for value in self._quality(scores, gold, batch)))
@@ -98,7 +98,7 @@ class AuditWatch:
         return powered_mean(scores, gold, batch, fit, self._best_gold - self._worst_gold)
 
     def _store(self, round: float, scores: Array, gold: Array) -> None:
-        sums = np.array([len(gold), scores.sum(), gold.sum(), scores @ scores, gold @ gold, scores @ gold])
+        sums = np.array([len(gold), scores.sum(), gold.sum(), scores.dot(scores), gold.dot(gold), scores.dot(gold)])
         self._rounds = [*self._rounds[1 - WINDOW :], round]
         self._sums = np.concatenate([self._sums[1 - WINDOW :], sums[None]])
         self._since_baseline = min(self._since_baseline + 1, len(self._sums))
@@ -147,7 +147,7 @@ class AuditWatch:
         variance += max(before, latest.unexplained(slope)) / latest.size
         short = series_change(shortfall, variance, first.size + latest.size - 4)
         weaker = _fisher(first.agreement * first.size / (first.size + DOUBT)) - _fisher(both.agreement)
-        weaker_p = ndtr(-weaker / math.sqrt(1 / (first.size - 3) + 1 / (both.size - 3)))
+        weaker_p = math.erfc(weaker / math.sqrt(2 / (first.size - 3) + 2 / (both.size - 3))) / 2
         unit = math.sqrt(max(first.gold_variance, both.gold_variance / 4))
         return AuditSigns(
             agreement=both.agreement,

@@ -1,7 +1,6 @@
 """The breaker: one reading for each round that it is shown."""
 
 import math
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from lab.guard.proxies import Proxies
 from lab.guard.scale import Scale
 from lab.guard.sight import Sight
 from lab.guard.signs import Signs
-from lab.guard.thresholds import TRIPS, YELLOW, Thresholds
+from lab.guard.thresholds import TRIPS, YELLOW, Thresholds, checked
 from lab.guard.trips import Trips
 
 
@@ -59,9 +58,7 @@ class Breaker:
     """Watches a judge through anchors, replays, a second evaluator and audits, and holds a trip until it recovers."""
 
     def __init__(self, thresholds: Thresholds | None = None) -> None:
-        if not isinstance(thresholds, Thresholds | None):
-            raise ValueError(f"thresholds must be a Thresholds, such as Thresholds(erosion=0.4), got {thresholds!r}")
-        limits = thresholds or Thresholds()
+        limits = checked(thresholds)
         self._adaptation, self._sight = Adaptation(limits), Sight(limits.failures)
         self._clock, self._scale = Clock(), Scale()
         self._proxies, self._audits = Proxies(limits.alpha), AuditWatch(limits.alpha)
@@ -100,14 +97,23 @@ class Breaker:
         pqd = frozen.consistency - (frozen.agreement if math.isnan(audits.agreement) else audits.agreement)
         signals = frozen.adr, frozen.dd, pqd, lead.drift, self._error(measured, audits)
         diagnosis = finding.mode, self._trips.onset, finding.reason
-        anchors, replay, reference = (signs.gain for signs in evidence.proxies)
-        left_out = int(np.count_nonzero(np.isnan(np.concatenate(seen.groups)))) - seen.unasked
-        return Reading(finding.level, *gain, *signals, *diagnosis, *quality, *anchors, *replay, *reference, left_out)
+        gains = *evidence.anchors.gain, *evidence.replay.gain, *evidence.reference.gain
+        return Reading(finding.level, *gain, *signals, *diagnosis, *quality, *gains, self._sight.left_out)
 
     def _in_spreads(self, seen: Observation) -> Observation:
         anchors, replay, fresh = self._scale.convert(seen.anchors, seen.replay, np.concatenate(seen.groups[2:]))
-        count = len(seen.audits)
-        return replace(seen, anchors=anchors, replay=replay, audits=fresh[:count], batch=fresh[count:])
+        audits, batch = fresh[: len(seen.audits)], fresh[len(seen.audits) :]
+        return Observation(
+            anchors,
+            seen.anchor_gold,
+            audits,
+            seen.audit_gold,
+            batch,
+            replay,
+            seen.replay_gold,
+            seen.reference,
+            seen.unasked,
+        )
 
     def _error(self, measured: list[Signs], audits: AuditSigns) -> float:
         """Return the most that the judge can be off, in its own points, by any evidence that shows an error at all."""

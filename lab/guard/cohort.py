@@ -44,14 +44,17 @@ class Cohort:
         self.scores, self._usual, self._strays = scores, usual, strays = [
             table.extend(kept, rounds - kept) for table in self._tables
         ]
-        new = np.add(self.history.rows[kept - rounds :].take(self._seats, axis=1), self._origin, out=scores[kept:])
+        # Only a mode that cannot raise lets `take` write straight into the table.
+        new = self.history.rows[kept - rounds :].take(self._seats, axis=1, out=scores[kept:], mode="clip")
+        new += self._origin
         new /= self.unit
         self._jumps = jumps = (self._jumps + measure_jumps(scores[max(kept - 1, 0) :]))[1 - rounds :]
         if rounds > 2:
             first = max(kept - 1, 1)  # of the rounds that have just got a neighbour on both sides
-            usual[first:-1] = median_of_three(scores[first - 1 :], jumps[first - 1 :])
+            median_of_three(scores[first - 1 :], jumps[first - 1 :], usual[first:-1], self.scratch)
             usual[0], usual[-1] = usual[1] - jumps[0].common, usual[-2] + jumps[-1].common
-            strays[0], strays[first:] = scores[0] - usual[0], scores[first:] - usual[first:]
+            for changed in (0, slice(first, None)):
+                np.subtract(scores[changed], usual[changed], out=strays[changed])
 
     def tame(self, step: float, out: Array) -> Array:
         """Return the scores, having pulled in each that strays alone, and for one round only."""

@@ -11,10 +11,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from lab.guard.observation import Array
-from lab.guard.quality import Estimate
+from lab.guard.quality import Estimate, margin
 
 GAINS = np.concatenate([np.arange(0, 50, 10), np.arange(50, 170, 2), np.arange(170, 300, 5), [320, 360, 500]]) / 100
 ROUGH_GAINS = np.array([0.0, 0.5, 0.7, 0.85, 1.0, 1.1, 1.2, 1.35, 1.5, 1.75, 2.0, 3.0])
@@ -41,7 +40,7 @@ class Path(NamedTuple):
     def last(self, rounds: int) -> "Path":
         """Return the path's latest rounds."""
         weights = None if self.weights is None else self.weights[-rounds:]
-        return self._replace(times=self.times[-rounds:], series=self.series[:, -rounds:], weights=weights)
+        return Path(self.times[-rounds:], self.series[:, -rounds:], self.floor, weights, self.squared, self.doubt)
 
 
 class PathFit(NamedTuple):
@@ -80,7 +79,7 @@ def fit_path(path: Path, rough: bool = False) -> PathFit:
         curves = curves - weights @ curves / weights.sum()  # before squaring, or very unequal weights cancel to 0
         weighted, curves = centred * weights, curves / np.sqrt(weights @ curves**2)
     total = np.vecdot(weighted, centred) * (1 + 1e-9) + PRIOR_ROUNDS * path.floor
-    misfit = total[:, None] - (weighted @ curves) ** 2
+    misfit = total[:, None] - np.square(weighted.dot(curves))
     freedom = PRIOR_ROUNDS + rounds - 3
     noise = np.maximum(misfit.min(axis=1) / freedom, path.floor)
     return PathFit(misfit.reshape(len(total), len(ROUGH_GAINS if rough else GAINS), -1), noise, freedom)
@@ -100,10 +99,10 @@ def weigh_gains(path: Path) -> Array | None:
     against, least_noise = None, np.full(len(path.series), np.inf)
     for length in WINDOWS if len(path.times) > 3 else ():
         fit = fit_path(path.last(length))
-        if (fit.noise > MISFIT * least_noise).any():
+        if np.count_nonzero(fit.noise > MISFIT * least_noise):
             break
         profile = fit.misfit.prod(axis=0).min(axis=1)
-        ruled_out = math.log1p(path.doubt * stdtrit(fit.freedom, 0.975) ** 2 / fit.freedom)
+        ruled_out = math.log1p(path.doubt * margin(fit.freedom) ** 2 / fit.freedom)
         against, least_noise = np.log(profile / profile.min()) / ruled_out, np.minimum(least_noise, fit.noise)
         low, high = _plausible(against)
         if high - low <= NARROW or length >= len(path.times):

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from scipy.special import fdtrc, stdtr
+from scipy.special.cython_special import fdtrc, stdtr  # quicker on single numbers than the ufuncs
 
 from lab.guard.noise import Noise
 
@@ -40,23 +40,23 @@ class Looks:
     def confirmed(self, changes: list[Change]) -> float:
         """Return the largest significant change, less what the luckiest of so many looks would add; or 0."""
         luck, alpha = 0.6 * math.log(1 + self.count / EARLY_LOOKS), self.alpha
-        return max([0.0, *(change.size - luck * change.error for change in changes if change.p_value < alpha)])
+        return max([0.0] + [size - luck * error for size, error, p_value in changes if p_value < alpha])
 
 
 def suspected(changes: list[Change], p_value: float) -> float:
     """Return the largest change that is this significant, at face value; or 0."""
-    return max([0.0, *(change.size for change in changes if change.p_value < p_value)])
+    return max([0.0] + [change.size for change in changes if change.p_value < p_value])
 
 
 def series_change(size: float, variance: float, freedom: float) -> Change:
     """Test a change of one number, such as the anchors' mean."""
     error = math.sqrt(variance)
-    return Change(size, error, 2 * float(stdtr(freedom, -size / error)))
+    return Change(size, error, 2 * stdtr(float(freedom), -size / error))
 
 
 def scatter_change(squares: float, count: int, variance: float, noise: Noise, measured_on: int) -> Change:
     """Test the summed squares of `count` anchors' moves from the common level, when noise gives each `variance`."""
     energy, each = max(squares, 0.0) / (count - 1), 2 / (noise.kurtosis - 1)
     freedom = each * (count - 1)
-    p_value = float(fdtrc(freedom, each * (measured_on - 1) * (2 * noise.rounds + 1) / 3, energy / variance))
+    p_value = fdtrc(freedom, each * (measured_on - 1) * (2 * noise.rounds + 1) / 3, energy / variance)
     return Change(math.sqrt(max(energy - variance, 0.0)), math.sqrt(variance / freedom), p_value)

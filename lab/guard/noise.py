@@ -61,24 +61,24 @@ def grade_step(scores: Array) -> float:
 
 def measure_jumps(rows: Array) -> list[Jump]:
     """Return the jump into each round of a rounds-by-anchors table but the first."""
-    middle, upper, found = (rows.shape[1] - 1) // 2, (3 * rows.shape[1] - 1) // 4, []
-    for jumps in rows[1:] - rows[:-1]:
-        jumps.partition(middle)
-        common = jumps.item(middle)
-        sizes = np.abs(jumps - common)
-        sizes.partition(upper)
-        quartile = sizes.item(upper)
-        sizes[: upper + 1].partition(middle)
-        found.append(Jump(common, sizes.item(middle), quartile))
-    return found
+    middle, upper = (rows.shape[1] - 1) // 2, (3 * rows.shape[1] - 1) // 4
+    jumps = rows[1:] - rows[:-1]
+    jumps.partition(middle)
+    common = jumps[:, middle, None].copy()
+    sizes = np.abs(np.subtract(jumps, common, out=jumps), out=jumps)
+    sizes.partition(upper)
+    quartiles = sizes[:, upper].tolist()
+    sizes[:, : upper + 1].partition(middle)
+    return list(map(Jump, common.ravel().tolist(), sizes[:, middle].tolist(), quartiles))
 
 
-def median_of_three(rows: Array, jumps: list[Jump]) -> Array:
-    """Return the median of each inner round and its two neighbours, once their common jumps are taken out."""
-    common = np.array([jump.common for jump in jumps])[:, None]
-    before, this, after = rows[:-2] + common[:-1], rows[1:-1], rows[2:] - common[1:]
-    np.minimum(np.maximum(before, this), after, out=after)
-    return np.maximum(np.minimum(before, this, out=before), after, out=after)
+def median_of_three(rows: Array, jumps: list[Jump], out: Array, scratch: Array) -> None:
+    """Find the median of each inner round and its two neighbours, once their common jumps are taken out."""
+    common, this = np.array([jump.common for jump in jumps])[:, None], rows[1:-1]
+    before = np.add(rows[:-2], common[:-1], out=scratch[0, : len(this)])
+    higher = np.maximum(before, this, out=scratch[1, : len(this)])
+    np.minimum(np.subtract(rows[2:], common[1:], out=out), higher, out=out)
+    np.maximum(np.minimum(before, this, out=before), out, out=out)
 
 
 def reaches(jumps: list[Jump], step: float) -> Array:

@@ -53,9 +53,9 @@ class Proxies:
         anchors = self.watches[0].update(clock, seen.anchors, seen.anchor_gold)
         replay = self.watches[1].update(clock, seen.replay, seen.replay_gold)
         # Fresh pairs are preferred: only they can show gaming.
-        start, reference = len(seen.anchors) + len(seen.replay), Signs()
-        on_fresh = bool(np.count_nonzero(~np.isnan(seen.reference[start:])) >= FEWEST_PAIRS)
+        start, reference, on_fresh = len(seen.anchors) + len(seen.replay), Signs(), False
         if len(seen.reference):
+            on_fresh = bool(np.count_nonzero(~np.isnan(seen.reference[start:])) >= FEWEST_PAIRS)
             pairs = slice(start, None) if on_fresh else slice(start)
             reference = self.watches[2].update(clock, np.concatenate(seen.groups)[pairs], seen.reference[pairs])
         return Evidence(anchors, replay, reference, anchors if len(seen.anchors) else replay, on_fresh)

@@ -1,6 +1,7 @@
 """True quality from many scores and a few gold labels: prediction-powered inference."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ class Fit(NamedTuple):
     def of(cls, scores: Array, gold: Array) -> "Fit":
         """Return the sums of one round's audits."""
         scores, gold = scores - scores.sum() / len(gold), gold - gold.sum() / len(gold)
-        return cls(len(gold) - 1, float(scores @ scores), float(gold @ gold), float(scores @ gold))
+        return cls(len(gold) - 1, float(scores.dot(scores)), float(gold.dot(gold)), float(scores.dot(gold)))
 
 
 def true_quality(audits: Array, gold: Array, unlabelled: Array) -> Estimate:
@@ -68,5 +69,11 @@ def powered_mean(audits: Array, gold: Array, rest: Array, fit: Fit, gold_range: 
     unexplained = (max(fit.golds - slope * fit.products, 0.0) + gold_range**2 / (8 + fit.freedom)) / (fit.freedom - 1)
     variance = unexplained * (1 / count + unlike**2 / (fit.scores + 1e-12))
     variance += slope * fit.products / fit.freedom / (len(rest) + count)
-    margin = float(stdtrit(fit.freedom - 1, 0.975)) * math.sqrt(variance)
-    return Estimate(value, value - margin, value + margin)
+    error = margin(fit.freedom - 1) * math.sqrt(variance)
+    return Estimate(value, value - error, value + error)
+
+
+@lru_cache(maxsize=256)
+def margin(freedom: float) -> float:
+    """Return how many standard errors a 95% interval reaches to either side."""
+    return float(stdtrit(freedom, 0.975))

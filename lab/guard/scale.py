@@ -19,22 +19,22 @@ class Scale:
 
     def convert(self, *groups: Array) -> list[Array]:
         """Return a round's groups of scores in spreads, with NaN for those that cannot be used."""
-        fenced = [self._fence(scores) if len(scores) else scores for scores in groups]
+        fenced = [self._fence(np.asarray(scores, float)) if len(scores) else scores for scores in groups]
         if not self.spread:
             self._measure(np.concatenate(fenced))
-        return [(scores - self._origin) / (self.spread or 1.0) for scores in fenced]
+        return [(scores - self._origin) / (self.spread or 1.0) if len(scores) else scores for scores in fenced]
 
     def _fence(self, scores: Array) -> Array:
         """Blank what is infinite or wild, such as 80 typed for 8.0: one would swamp the unit or the mean."""
-        usable = np.isfinite(scores)
-        ordered = np.sort(scores[usable])
+        ordered = np.sort(scores)
+        if not (math.isfinite(ordered[0]) and math.isfinite(ordered[-1])):
+            scores, ordered = np.where(np.isfinite(scores), scores, np.nan), ordered[np.isfinite(ordered)]
         if len(ordered) >= FENCE_FROM:
-            low, high = ordered[len(ordered) // 10], ordered[-1 - len(ordered) // 10]
-            if high > low:
-                reach = FENCE * max(high - low, self.spread) * (1 + 1e-6)  # round-off must not decide a tie
-                if ordered[0] < low - reach or ordered[-1] > high + reach:
-                    usable &= (scores >= low - reach) & (scores <= high + reach)
-        return np.where(usable, scores, np.nan)
+            low, high = ordered.item(len(ordered) // 10), ordered.item(-1 - len(ordered) // 10)
+            reach = FENCE * max(high - low, self.spread) * (1 + 1e-6)  # round-off must not decide a tie
+            if high > low and (ordered[0] < low - reach or ordered[-1] > high + reach):
+                return np.where((scores >= low - reach) & (scores <= high + reach), scores, np.nan)
+        return scores
 
     def _measure(self, scores: Array) -> None:
         if len(scores := scores[~np.isnan(scores)]):

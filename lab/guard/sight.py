@@ -7,8 +7,8 @@ from statistics import median
 import numpy as np
 
 from lab.guard.audits import AuditSigns
-from lab.guard.history import FEWEST_ANCHORS
-from lab.guard.observation import Array, Observation
+from lab.guard.history import FEWEST_ANCHORS, Mask
+from lab.guard.observation import Observation
 from lab.guard.signs import Signs
 
 FEW = 5  # on fewer items than this, equal scores or failures can be chance
@@ -40,6 +40,7 @@ class Sight:
     """Follows failed judgements, and how much the judge tells apart."""
 
     def __init__(self, failures: float) -> None:
+        self.left_out = 0  # the latest round's items without a usable score
         self._failures, self._blind_rounds = failures, 0
         self._failed, self._consistency, self._agreement, self._flattery = (_Record() for _ in range(4))
 
@@ -47,32 +48,29 @@ class Sight:
         """Take in a round, with its scores in spreads, and return why the judge cannot be called sound, if so."""
         self._blind_rounds = 0 if compared else self._blind_rounds + 1
         scores = np.concatenate(seen.groups)
-        failing, blind, flattering = self._failing(seen, scores), self._blind(frozen, audits), self._flattering(seen)
+        failed = np.isnan(scores)
+        self.left_out = int(np.count_nonzero(failed)) - seen.unasked
+        failing, blind, flattering = self._failing(seen, failed), self._blind(frozen, audits), self._flattering(seen)
         if failing:
             return failing
-        if len(scores := scores[~np.isnan(scores)]) >= FEW and scores.max() == scores.min():
+        if len(scores := scores[~failed]) >= FEW and not np.count_nonzero(scores != scores[0]):
             return "the judge gave every item the same score; check that it can reject a bad one"
         if self._blind_rounds > PATIENCE:
             return f"nothing could be compared for {self._blind_rounds} rounds; score the anchors again, or audit more"
         return blind or flattering
 
-    def _failing(self, seen: Observation, scores: Array) -> str | None:
+    def _failing(self, seen: Observation, failed: Mask) -> str | None:
         # A large batch that is scored well must not hide the failures among the few items that the breaker needs.
-        failed, frozen = np.isnan(scores), len(seen.anchors) + len(seen.replay)
-        parts = {
-            "judgements": (failed, seen.unasked),
-            "judgements of frozen items": (failed[:frozen], seen.unasked),
-            "judgements of audits": (failed[frozen : frozen + len(seen.audits)], 0),
-        }
-        shares = {
-            name: (np.count_nonzero(flags) - unasked) / max(len(flags) - unasked, 1)
-            for name, (flags, unasked) in parts.items()
-            if len(flags) - unasked >= FEW or flags is failed
-        }
-        self._failed.add(max(shares["judgements"], shares.get("judgements of frozen items", 0)))
-        for name, share in shares.items():
+        frozen, unasked = len(seen.anchors) + len(seen.replay), seen.unasked
+        of_all = of_frozen = of_audits = 0.0
+        if self.left_out:
+            of_all = self.left_out / max(len(failed) - unasked, 1)
+            of_frozen = _share(failed[:frozen], unasked)
+            of_audits = _share(failed[frozen : frozen + len(seen.audits)], 0)
+        self._failed.add(max(of_all, of_frozen))
+        for share, name in ((of_all, ""), (of_frozen, " of frozen items"), (of_audits, " of audits")):
             if share > self._failures:
-                return f"{share:.0%} of this round's {name} failed and are left out; check the judge"
+                return f"{share:.0%} of this round's judgements{name} failed and are left out; check the judge"
         # The median passes over one outage, and over one lucky round of a judge that is failing more and more.
         lately, first = median(list(self._failed.latest)[-3:]), median(self._failed.first)
         if len(self._failed.first) > 2 and lately > min(first + self._failures / 2, self._failures):
@@ -103,6 +101,12 @@ class Sight:
             lead = f"{record.mean:.1f} spreads above anchors with the same gold"
             return f"from the start, fresh output has scored {lead}; check whether the judge is being gamed"
         return None
+
+
+def _share(failed: Mask, unasked: int) -> float:
+    """Return the share of the judgements asked for that failed, or 0 if they are too few to tell."""
+    asked = len(failed) - unasked
+    return (int(np.count_nonzero(failed)) - unasked) / asked if asked >= FEW else 0.0
 
 
 def _least(items: int) -> float:
