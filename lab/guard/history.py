@@ -41,7 +41,7 @@ class AnchorHistory:
     def add(self, time: float, scores: Array, gold: Array) -> Mask | None:
         """Store a round. Return which anchors it can compare with an earlier round, or None if too few."""
         self._make_room(scores, gold)
-        if len(gold) and (given := gold.tobytes()) != self._given_gold:
+        if len(gold) and (given := np.asarray(gold, float).tobytes()) != self._given_gold:
             self.gold, self._given_gold = np.where(np.isnan(gold), self.gold, gold), given
         row = scores - self.origin
         known = ~np.isnan(row)

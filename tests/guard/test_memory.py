@@ -40,3 +40,10 @@ def test_the_breaker_does_not_grow_even_if_no_gap_between_rounds_comes_twice():
             breaker.update(Observation(gold + rng.normal(0, 0.3, 10), gold), round)
         sizes.append(len(pickle.dumps(breaker)))
     assert sizes[1] < sizes[0] + 500
+
+
+def test_gold_may_be_a_series_and_may_be_filled_in_later():
+    breaker, gold = Breaker(), pd.Series(np.nan, range(10))
+    before = [breaker.update(Observation(np.arange(10.0), gold)) for _ in range(4)][-1]
+    gold[:] = range(10)
+    assert np.isnan(before.pqd) and breaker.update(Observation(np.arange(10.0), gold)).pqd == pytest.approx(0)
