@@ -11,6 +11,7 @@ CALM = 0.02  # a p-value above this is no sign of movement
 NAMING = 0.1  # a p-value that is enough to name a trip, though not to cause one
 MOVING = 10  # times less significance than a trip needs is enough to estimate a gain
 EARLY_LOOKS = 10
+SUREST = 500  # anchors; more make a test no surer, as the model of their noise is itself off by a few percent
 
 
 class Change(NamedTuple):
@@ -57,6 +58,7 @@ def series_change(size: float, variance: float, freedom: float) -> Change:
 def scatter_change(squares: float, count: int, variance: float, noise: Noise, measured_on: int) -> Change:
     """Test the summed squares of `count` anchors' moves from the common level, when noise gives each `variance`."""
     energy, each = max(squares, 0.0) / (count - 1), 2 / (noise.kurtosis - 1)
+    count, measured_on = min(count, SUREST), min(measured_on, SUREST)
     freedom = each * (count - 1)
     p_value = fdtrc(freedom, each * (measured_on - 1) * (2 * noise.rounds + 1) / 3, energy / variance)
     return Change(math.sqrt(max(energy - variance, 0.0)), math.sqrt(variance / freedom), p_value)

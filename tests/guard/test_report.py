@@ -152,3 +152,10 @@ def test_the_sample_logs(shared):
     assert not audit(shared("logs/steady.csv")).tripped
     last = audit(shared("logs/runaway.csv")).rounds.iloc[-1]
     assert (last["level"], last["mode"], last["cdg"]) == ("red", "anchor_erosion", pytest.approx(1.35, rel=0.15))
+
+
+@pytest.mark.parametrize("texture", [{}, {"tails": 3}])
+def test_very_many_anchors_do_not_pass_noise_off_as_drift(texture):
+    rounds = audit(anchor_log(2000, anchors=10_000, size=0.7, **texture)).rounds
+    assert rounds["drift"].max() == 0
+    assert audit(anchor_log(2000, logs.runaway(1.2), anchors=10_000, size=0.7, **texture)).tripped
