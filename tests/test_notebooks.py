@@ -23,6 +23,11 @@ EXPECTED = {
         r"calibrated +0\.[12][\s\S]*the repair stands[\s\S]*set aside[\s\S]*\d+ +[12]\.",
     ),
     "08_audit_your_log": ({}, 2, r"Tripped in round \d+ .*anchor erosion[\s\S]*With the outputs: No trip in 12"),
+    "09_guard_your_loop": (
+        {"runs": 2},
+        2,
+        r"Stopped in round 1[45]:[\s\S]*orange +1\.0\d +1\.[23][\s\S]*GSME: healthy",
+    ),
     "audit": ({"rows": 10_000, "live_rounds": 120, "repeats": 1}, 0, r"50 items +\d[\s\S]*late +\d+\.\d+"),
     "comparison": ({"runs": 2}, 1, r"preference parasitism +-[12]\d\d\.\d +1[78]\d\.\d[\s\S]*ADWIN"),
     "guard": ({"runs": 4}, 0, r"all +cdg +0\.\d+ +0\.0\d"),
