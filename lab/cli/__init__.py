@@ -1,6 +1,7 @@
 """The `driftlab` command. Its modules load only when a command needs them, so that it starts at once."""
 
 import json
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,6 +37,8 @@ def main(
 
     With no command, opens JupyterLab on your own copy of the notebooks.
     """
+    # jsonschema, under Altair and Jupyter, would spend seconds importing this, for a format that neither uses.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     if context.invoked_subcommand is None:
         from lab.cli.launch import launch
 

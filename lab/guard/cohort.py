@@ -59,4 +59,4 @@ class Cohort:
     def tame(self, step: float, out: Array) -> Array:
         """Return the scores, having pulled in each that strays alone, and for one round only."""
         reach = reaches(self._jumps, step)[:, None]
-        return np.add(self._strays.clip(-reach, reach, out=out), self._usual, out=out)
+        return np.add(np.maximum(np.minimum(self._strays, reach, out=out), -reach, out=out), self._usual, out=out)

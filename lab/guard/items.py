@@ -31,16 +31,17 @@ class Items:
 
     def observations(self) -> Iterator[Observation]:
         """Yield what the breaker may see of each round."""
-        roster, seats, counts = Roster(), np.full(len(self.kinds), BLANK), [0, 0]
-        for start, end in pairwise(self.round.searchsorted(np.arange(self.round[-1] + 2)).tolist()):
-            identity, values, groups = self.identity[start:end], self.values[:, start:end], []
-            kinds = self.kinds[identity]
-            for kind in (ANCHOR, REPLAY):
-                own = identity[at := kinds == kind]
-                new = own[seats[own] == BLANK]
-                seats[new], counts[kind] = counts[kind] + np.arange(len(new)), counts[kind] + len(new)
-                groups.append(Seated(seats[own], values.compress(at, axis=1)))
-            yield roster.observe(groups[0], groups[1], values.compress(kinds == FRESH, axis=1))
+        roster, kinds = Roster(), self.kinds[self.identity]
+        groups = (self._by_round(kinds == kind, seated=kind != FRESH) for kind in (ANCHOR, REPLAY, FRESH))
+        for anchors, replay, fresh in zip(*groups, strict=True):
+            yield roster.observe(anchors, replay, fresh.values)
+
+    def _by_round(self, chosen: np.ndarray, seated: bool) -> Iterator[Seated]:
+        """Yield some entries round by round. Seats go to items in the order in which they first come."""
+        at = slice(None) if chosen.all() else np.flatnonzero(chosen)
+        seats, values = pd.factorize(self.identity[at])[0] if seated else self.identity[:0], self.values[:, at]
+        for start, end in pairwise(self.round[at].searchsorted(np.arange(self.round[-1] + 2)).tolist()):
+            yield Seated(seats[start:end], values[:, start:end])
 
 
 def items_of(log: Log) -> Items:
@@ -96,13 +97,13 @@ def _averaged(round: Codes, identity: Codes, values: Array, count: int) -> tuple
 
 
 def _check_gold(log: Log, identity: Codes, count: int, frozen: np.ndarray) -> None:
-    rows = np.flatnonzero(frozen[identity] & ~np.isnan(log.values[GOLD]))
-    own, gold, first = identity[rows], log.values[GOLD][rows], np.full(count, np.nan)
-    first[own[::-1]] = gold[::-1]
-    unequal = np.flatnonzero(gold != first[own])
-    for at in unequal[conflicts(gold[unequal], first[own[unequal]])]:
+    gold, first = log.values[GOLD], np.full(count, np.nan)
+    given = frozen[identity] & ~np.isnan(gold)
+    first[identity[given][::-1]] = gold[given][::-1]
+    unequal = np.flatnonzero(given & (gold != first[identity]))
+    for row in unequal[conflicts(gold[unequal], first[identity[unequal]])]:
         raise BadRow(
-            rows[at],
-            f"item {log.item.at([rows[at]])[0]!r} has conflicting gold ({first[own[at]]:g} and {gold[at]:g}); "
+            row,
+            f"item {log.item.at([row])[0]!r} has conflicting gold ({first[identity[row]]:g} and {gold[row]:g}); "
             "if its output changed, log that in a column named 'output'",
         )

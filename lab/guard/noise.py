@@ -117,8 +117,9 @@ def measure_noise(patterns: Array, untamed: Array, levels: Array, step: float, s
         # Flips between coarse grades are rare but bounded, so they have lighter tails than their kurtosis says.
         return Noise(noise.variance, noise.lingering, 3 + (noise.kurtosis - 3) / 2, noise.rounds)
     # Pulling in stray scores hides heavy tails better than it cures them, so the tests go halfway.
-    untamed = _sample(untamed[:past]) - levels[:past, None]
-    hidden = _kurtosis(untamed[1:] - untamed[:-1]) / noise.kurtosis
+    jumps = _sample(untamed[1:past]) - _sample(untamed[: past - 1])
+    jumps -= (levels[1:past] - levels[: past - 1])[:, None]
+    hidden = _kurtosis(jumps) / noise.kurtosis
     return Noise(noise.variance, noise.lingering, noise.kurtosis * math.sqrt(min(max(hidden, 1), 3)), noise.rounds)
 
 

@@ -28,7 +28,7 @@ class Roster:
         """Arrange a round. Fresh items that have gold are its audits."""
         anchored, replayed = self._seat(0, anchors), self._seat(1, replay)
         labelled = ~np.isnan(fresh[GOLD])
-        audits, rest = fresh[:, labelled], fresh[:, ~labelled]
+        audits, rest = fresh.compress(labelled, axis=1), fresh.compress(~labelled, axis=1)
         reference = np.concatenate([group[REFERENCE] for group in (anchored, replayed, audits, rest)])
         return Observation(
             anchors=anchored[SCORE],
@@ -43,9 +43,11 @@ class Roster:
         )
 
     def _seat(self, kind: int, items: Seated) -> Array:
-        known = self.gold[kind]
+        if not len(known := self.gold[kind]) and not len(items.seats):
+            return items.values
         values = np.full((3, max(len(known), items.seats.max(initial=-1) + 1)), np.nan)
-        values[:, items.seats] = items.values
+        for row, given in zip(values, items.values, strict=True):  # quicker than all rows at once
+            row[items.seats] = given
         np.copyto(values[GOLD, : len(known)], known, where=~np.isnan(known))
         self.gold[kind] = values[GOLD]
         return values

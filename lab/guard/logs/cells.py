@@ -29,7 +29,7 @@ class Coded(NamedTuple):
 
     def at(self, positions: Any) -> list[str]:
         """Return the texts of some cells."""
-        return self.texts.reindex(self.codes[positions]).fillna("").tolist()
+        return self.texts.reindex(self.codes[positions]).to_numpy(object, na_value="").tolist()
 
 
 def coded(column: pd.Series) -> Coded:

@@ -1,7 +1,8 @@
 """A log's judgements as arrays, with an account of every row."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -80,7 +81,7 @@ def parsed(
     thresholds: dict[str, Any],
 ) -> Log:
     """Read the cells of a table whose columns are named for their parts."""
-    round, item = coded(table["round"]), coded(table["item"])
+    round, item = _each(coded, [table["round"], table["item"]])
     if (idle := _idle_rows(table, item, layout)).any():
         skipped["that are empty, a title or a repeated header"] += int(idle.sum())
         table, origins = table[~idle], replace(origins, file=origins.file[~idle], number=origins.number[~idle])
@@ -96,11 +97,7 @@ def parsed(
     if rounds.guessed:
         notes.append("The rounds' names do not give their order, so they are taken as listed; --order changes that.")
 
-    values = np.full((3, len(table)), np.nan)
-    for row, part in enumerate(("score", "gold", "reference")):
-        if part in table:
-            with origins.blamed(f"column {layout.wanted(part)[0]!r}"):
-                values[row] = _values(table[part], part, layout)
+    values = np.array(_each(lambda part: _values(table, part, layout, origins), ["score", "gold", "reference"]))
     why_failed = _fail(table, values[0])
     if len(why_failed) == len(table):
         found = ", ".join(repr(text[:60]) for text, _ in Counter(why_failed).most_common(3))
@@ -111,6 +108,12 @@ def parsed(
     output = coded(table["output"]) if "output" in table else None
     ranks = rounds.ranks[round.codes]
     return Log(origins, layout, rounds, ranks, item, output, role, values, why_failed, dict(skipped), notes, thresholds)
+
+
+def _each(read: Callable[[Any], Any], columns: list[Any]) -> list[Any]:
+    """Read columns side by side: Arrow releases the interpreter's lock."""
+    with ThreadPoolExecutor() as threads:
+        return list(threads.map(read, columns))
 
 
 def _idle_rows(table: pd.DataFrame, item: Coded, layout: Layout) -> NDArray[np.bool_]:
@@ -148,14 +151,17 @@ def _roles(column: Coded) -> NDArray[np.int8]:
     return column.spread([ROLES.index(plain(text)) for text in column.texts], BLANK).astype(np.int8)
 
 
-def _values(column: pd.Series, part: str, layout: Layout) -> Array:
-    numbers, unread = read_values(column, layout.grades)
-    if part != "score" and len(unread) and (part == "gold" or np.isnan(numbers).all()):
-        raise BadRow(
-            unread[0],
-            f"{str(column.iloc[unread[0]])[:60]!r} is no number. If it is a grade, say its worth with --grade; "
-            f"if the column means something else, give --{part} none",
-        )
+def _values(table: pd.DataFrame, part: str, layout: Layout, origins: Origins) -> Array:
+    if part not in table:
+        return np.broadcast_to(np.nan, len(table))
+    with origins.blamed(f"column {layout.wanted(part)[0]!r}"):
+        numbers, unread = read_values(table[part], layout.grades)
+        if part != "score" and len(unread) and (part == "gold" or np.isnan(numbers).all()):
+            raise BadRow(
+                unread[0],
+                f"{str(table[part].iloc[unread[0]])[:60]!r} is no number. If it is a grade, say its worth with "
+                f"--grade; if the column means something else, give --{part} none",
+            )
     return numbers
 
 
