@@ -106,7 +106,7 @@ def caution(gain: Estimate, signs: Signs, limits: Thresholds) -> Finding | None:
 def all_clear(compared: bool, sees_gaming: bool) -> Finding:
     """Return green, with what it rests on."""
     if not compared:
-        return Finding(GREEN, "too few anchor scores or audits to tell in this round")
+        return Finding(GREEN, "too few rounds, anchor scores or audits to tell yet")
     unseen = "" if sees_gaming else ", but a gamed judge would not show; add gold for some fresh items"
     return Finding(GREEN, f"no drift that matters{unseen}")
 
