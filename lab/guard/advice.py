@@ -83,6 +83,12 @@ def account(counts: dict[str, int]) -> str:
     return read + "".join(f" Rows {reason}: {count:,}." for reason, count in list(counts.items())[3:])
 
 
+def unknown_outputs(count: int) -> list[str]:
+    """Say what was made of empty outputs."""
+    note = f"Judgements with an empty output: {count:,}. Each is a new item, unless you give it the role anchor."
+    return [note] * bool(count)
+
+
 def direction(scores: Array, gold: Array) -> list[str]:
     """Warn if a round's scores surely run against its gold."""
     scores, gold = (values[~np.isnan(scores + gold)] for values in (scores, gold))

@@ -109,6 +109,7 @@ class AnchorWatch:
         return signs._replace(
             drift=math.hypot(shift, scatter),
             drift_high=math.hypot(window.shifts[0].high, window.scatters[0].high),
+            latest=math.hypot(window.shifts[0].size, window.scatters[0].size),
             distance=math.hypot(window.shifts[steady].size, scatters[steady].size * (not calm)),
             scatter=scatter,
             gap_lost=window.of_gap(narrowing),

@@ -77,7 +77,10 @@ def _identities(log: Log) -> Codes:
     """Number the items. Only the same output judged again is the same item: a new answer is the model changing."""
     identity = log.item.codes
     if log.output is not None:
-        identity = pd.factorize(identity * (len(log.output.texts) + 1) + log.output.codes + 1)[0]
+        # An empty output, such as a tool call's, may stand for another answer in each round.
+        known = len(log.output.texts)
+        outputs = np.where(log.unknown_output, known + 1 + log.round, log.output.codes + 1)
+        identity = pd.factorize(identity * (known + 1 + len(log.rounds.labels)) + outputs)[0]
     if (fresh := log.role >= FRESH).any():
         identity = identity + fresh * (identity.max() + 1)
     return identity

@@ -66,7 +66,8 @@ class Report:
     def notes(self) -> list[str]:
         """What was assumed in reading the log, and what looks wrong with it."""
         scores, gold = self.items.values[[SCORE, GOLD]].compress(self.items.round == self.items.round[0], axis=1)
-        return self.log.notes + advice.direction(scores, gold)
+        unknown = advice.unknown_outputs(int(self.log.unknown_output.sum()))
+        return self.log.notes + unknown + advice.direction(scores, gold)
 
     @property
     def cannot_show(self) -> list[str]:

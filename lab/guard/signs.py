@@ -25,6 +25,7 @@ class Signs(NamedTuple):
     onset: float = math.nan
     drift: float = math.nan  # distance from the baseline that noise cannot explain
     drift_high: float = math.nan  # the most that this round's distance can be
+    latest: float = math.nan  # this round's distance at face value
     distance: float = math.nan  # the distance on weaker evidence
     scatter: float = 0.0  # the part of the drift that the items do not share
     gap_lost: float = 0.0  # share of the gap between better and worse items that is gone, beyond noise

@@ -180,3 +180,13 @@ def test_a_file_that_is_not_this_guards_is_left_alone(tmp_path):
         with pytest.raises(ValueError, match=cause):
             Guard(file)
         assert file.read_text() == content
+
+
+@pytest.mark.parametrize("noise", [0, 0.002, 0.01])
+def test_a_mended_judge_is_released_by_its_third_round_however_long_it_was_red(noise, tmp_path):
+    good, filler = np.array([(good, filler) for good in range(5) for filler in (0, 2, 5, 9)]).T
+    rng, guard = np.random.default_rng(2000), Guard(tmp_path / "guard.log")
+    likings = [0.002 * max(round - 6, 0) ** 2 for round in (*range(13), 12, 12, 0, 0, 0)]
+    levels = [guard.update(0.2 * good + liking * filler + rng.normal(0, noise, 20)).level for liking in likings]
+    assert levels[-4] == "red" and levels[-1] in ("green", "yellow")
+    assert audit(tmp_path / "guard.log").rounds["level"].tolist() == levels

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lab.guard.logs.cells import coded, joined
+from lab.guard.logs.cells import BLANK, coded, joined
 from lab.guard.logs.formats import EXPORTS, TABLE
 from lab.guard.logs.layout import NONE, Layout
 from lab.guard.logs.sheet import Sheet, check_size, matching, plain
@@ -17,16 +17,11 @@ PARTS = ("round", "item", "score", "gold", "role", "output", "reference", "error
 SEVERAL = ("item", "output")  # parts that more than one column may play together
 # Were such a column passed over, a model that answers better would look like a judge that drifts.
 OUTPUTS = (
-    "outputs",
-    "outputs.*",
-    "output_text",
-    "output_hash",
-    "model_output",
-    "response",
-    "completion",
-    "answer",
-    "prediction",
+    *("outputs", "outputs.*", "output_text", "output_hash", "actual_output", "generated_text", "generation"),
+    *(f"{whose}{name}" for whose in ("", "model_") for name in ("response", "completion", "answer", "prediction")),
+    *("model_output", "reply", "solution"),
 )
+MEASURES = ("metric", "metric_name", "scorer", "criterion", "evaluator", "judge", "name")  # what is scored, or by whom
 HINTS = {
     "round": "round|step|iter|epoch|generation|checkpoint|version|date",
     "item": r"item|sample|example|question|task|(\b|_)id\b",
@@ -53,6 +48,8 @@ def chosen(sheet: Sheet, layout: Layout, alone: bool) -> pd.DataFrame:
     table = pd.DataFrame({part: joined([cells[name] for name in names[part]]) for part in PARTS if names[part]})
     if sheet.format.placeholder and "output" in table and (table["output"] == sheet.format.placeholder).any():
         raise ValueError("its outputs were stripped, so the same output cannot be told from a new one")
+    if sheet.format is TABLE:
+        _check_one_measure(cells, table, list(chain(*names.values())))
     scorer = names["score"][0].removeprefix("scores.").split(".")[0]
     for wanted, value in sheet.format.failures.items():
         for name in matching(wanted.format(scorer=scorer), cells):
@@ -77,7 +74,7 @@ def _names(sheet: Sheet, layout: Layout, part: str) -> list[str]:
         found = [name for wanted in format.columns.get(part, ()) for name in sorted(matching(wanted, columns))]
     elif part == "output":
         found = matching(part, columns) + matching("output.*", columns)
-        found = found or [name for wanted in OUTPUTS for name in matching(wanted, columns)]
+        found = found or [name for wanted in OUTPUTS for name in matching(wanted, columns) if not _counts(sheet, name)]
     else:
         found = matching(part, columns) if part != "error" else []
     if len(set(map(plain, found))) < len(found):
@@ -85,6 +82,26 @@ def _names(sheet: Sheet, layout: Layout, part: str) -> list[str]:
     if len(found) > 1 and part not in SEVERAL:
         raise ValueError(f"it has several columns for the {part}; choose one: {_options(part, found)}")
     return [name for name in found if name in columns]
+
+
+def _counts(sheet: Sheet, name: str) -> bool:
+    """Whether a column named generation holds its number, and not a text."""
+    return plain(name) == "generation" and all(str(cell).isdigit() for cell in sheet.cells[name].head(10))
+
+
+def _check_one_measure(cells: pd.DataFrame, table: pd.DataFrame, used: list[str]) -> None:
+    """Refuse to average different metrics or judges as repeats, which would hide the drift of one."""
+    for name in (name for wanted in MEASURES for name in matching(wanted, cells) if name not in used):
+        keys = pd.DataFrame({part: coded(table[part]).codes for part in ("round", "item", "output") if part in table})
+        measures = coded(cells[name])
+        if (
+            keys.assign(measure=measures.codes)[measures.codes != BLANK]
+            .drop_duplicates()[list(keys)]
+            .duplicated()
+            .any()
+        ):
+            options = " or ".join(f"--where {shlex.quote(f'{name}={text}')}" for text in measures.texts.head(5))
+            raise ValueError(f"an item has a score for more than one {name} in a round; audit each alone: {options}")
 
 
 def _options(part: str, names: list[Any], between: str = " or ") -> str:

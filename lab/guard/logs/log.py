@@ -65,6 +65,11 @@ class Log:
     notes: list[str]
     thresholds: dict[str, Any]  # a live guard's
 
+    @property
+    def unknown_output(self) -> NDArray[np.bool_]:
+        """Which judgements have neither an output nor a role, in a log that has outputs."""
+        return (self.role == BLANK) & (self.output is not None and self.output.codes == BLANK)
+
 
 def summary(files: list[str]) -> str:
     """Return some files' names in short."""
@@ -133,6 +138,8 @@ def _rounds(round: Coded, item: Coded, layout: Layout, by_file: bool) -> Rounds:
         rounds = rounds_of(round.texts.tolist(), layout)
     except BadRow as error:
         raise BadRow(round.first(error.position), str(error)) from None
+    if len(item.codes) < 2 * len(rounds.labels) and len(rounds.labels) > 2 * len(item.texts) > 4:
+        raise ValueError("nearly every row has a round of its own, as a timestamp would; name the round's column")
     if rounds.guessed and not by_file:
         # The rows must bear the order out: round after round, or item after item.
         ranks = rounds.ranks[round.codes]

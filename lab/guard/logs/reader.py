@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from lab.guard.logs.columns import chosen
+from lab.guard.logs.formats import TABLE
 from lab.guard.logs.layout import Layout
 from lab.guard.logs.log import Log, Origins, parsed, summary
 from lab.guard.logs.sheet import Sheet, check_size
@@ -35,6 +36,9 @@ def read_log(log: Any, layout: Layout | None = None) -> Log:
             raise ValueError(f"{list(sheets)[has.index(False)]}: it lacks the {part} column that other files have")
 
     table = pd.concat(tables)
+    plain_tables = all(sheet.format is TABLE for sheet in sheets.values())
+    if plain_tables and "output" in table and (table["output"].isna() | (table["output"] == "")).all():
+        del table["output"]  # a template's column that was never filled in
     files = np.repeat(np.arange(len(tables)), [len(part) for part in tables])
     origins = Origins(list(sheets), files, table.index.to_numpy())
     if by_file := "round" not in table:

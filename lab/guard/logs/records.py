@@ -12,7 +12,7 @@ from jiter import from_json
 from lab.guard import journal
 from lab.guard.logs.formats import GUARD, TABLE, Format, recognise
 from lab.guard.logs.layout import Layout
-from lab.guard.logs.sheet import Sheet, check_size, plain
+from lab.guard.logs.sheet import Sheet, check_size, matching, plain
 
 CHUNK = 1 << 18  # bytes of lines turned into columns at a time, as dicts weigh several times more
 MOST_KEYS = 500  # a field with more different keys than this is data, not structure
@@ -47,7 +47,8 @@ def read_document(document: Any, layout: Layout) -> Sheet:
     elif isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
         records = [dict(zip(map(str, document["columns"]), row, strict=True)) for row in _rows(document)]
     elif document and all(isinstance(column, dict) for column in document.values()):
-        records = pd.DataFrame(document, dtype=object).to_dict("records")
+        by_row = matching(layout.wanted("score")[0], next(iter(document.values())))
+        records = list(document.values()) if by_row else pd.DataFrame(document, dtype=object).to_dict("records")
     return Sheet(_table([records], format, layout), format, notes=notes)
 
 

@@ -1,6 +1,7 @@
 """The order of rounds that are numbers, dates or names."""
 
 import re
+from os.path import commonprefix
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,10 @@ MONTHS = "january|february|march|april|may|june|july|august|september|october|no
 MONTH = rf"(?<![a-z])({MONTHS}|sept|{'|'.join(month[:3] for month in MONTHS.split('|'))})(?![a-z])"
 ENDS = dict.fromkeys(("base", "baseline", "initial", "start", "before"), -1) | dict.fromkeys(("final", "after"), 1)
 DAY_AND_MONTH = re.compile(r"(?<![\d./-])(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
-DATE = re.compile(rf"\d{{4}}([./-])\d\d?\1\d\d?|^(19|20)\d\d[01]\d[0-3]\d$|{MONTH}")
+DATE = re.compile(rf"\d{{4}}([./-])\d\d?\1\d\d?|^(19|20)\d\d[01]\d[0-3]\d$|\d:\d\d|{MONTH}")
+MONTH_AND_NUMBER = re.compile(rf"{MONTH}[ '-]+(\d\d)$")
+HASH = re.compile(r"[\da-f]{6}")
+THOUSANDS = re.compile(r"(\d+(?:\.\d+)?)([km])\b")
 TEMPLATE = re.compile(r"(\d+)")
 
 
@@ -44,9 +48,12 @@ def rounds_of(texts: list[str], layout: Layout) -> Rounds:
         labels = [int(number) for number in numbers] if (numbers % 1 == 0).all() else numbers.tolist()
         return _ranked(labels, labels, timed=True)
     names = _year_first(names, layout.day_first)
-    if all(map(DATE.search, names)) and (dates := _dates(names)) is not None:
-        return _ranked(dates, texts)
-    return _named(names, texts)
+    if all(map(DATE.search, names)) and (dates := _dates(_with_years(names))) is not None:
+        return _ranked(_across_new_year(dates), texts)
+    ends = [name[len(commonprefix(names)) :] for name in names]
+    if all(map(HASH.match, ends)) and not all(end[:6].isdigit() for end in ends):
+        return _ranked([*map({name: at for at, name in enumerate(names)}.get, names)], texts)._replace(guessed=True)
+    return _named(_with_whole_numbers(names), texts)
 
 
 def _ranked(keys: list[Any], labels: list[Any], timed: bool = False) -> Rounds:
@@ -85,6 +92,37 @@ def _year_first(names: list[str], day_first: bool | None) -> list[str]:
 
 def _order(names: list[str]) -> list[int]:
     return sorted(range(len(names)), key=names.__getitem__)
+
+
+def _with_years(names: list[str]) -> list[str]:
+    """Rewrite Jun-26 as June 2026, where the months change more often than the numbers do."""
+    found = [match for match in map(MONTH_AND_NUMBER.search, names) if match]
+    months, numbers = {match[1] for match in found}, {int(match[2]) for match in found}
+    if len(found) == len(names) and 1 < len(numbers) == max(numbers) - min(numbers) + 1 < len(months):
+        return [MONTH_AND_NUMBER.sub(r"\1 20\2", name) for name in names]
+    return names
+
+
+def _across_new_year(dates: list[pd.Timestamp]) -> list[Any]:
+    """Begin dates that have no year where they are listed from, or else after their one long gap."""
+    if any(date.year > 1 for date in dates):  # pandas gives them the year 1
+        return dates
+    days = np.array([date.day_of_year for date in dates])
+    distinct = np.unique(days)
+    gaps = np.diff(distinct, prepend=distinct[-1] - 365)
+    first = distinct[gaps.argmax()] if gaps.max() > 2 * np.median(gaps) else distinct[0]
+    if (np.diff((days - days[0]) % 366) >= 0).all() and len(distinct) > 2:
+        first = days[0]
+    return list(zip((days < first).tolist(), dates, strict=True))
+
+
+def _with_whole_numbers(names: list[str]) -> list[str]:
+    """Rewrite step-1.5k and epoch 0.25, whose digits would sort like a version's."""
+    if any(match[2] == "k" for name in names for match in THOUSANDS.finditer(name)):
+        names = [THOUSANDS.sub(lambda m: f"{float(m[1]) * {'k': 1e3, 'm': 1e6}[m[2]]:.0f}", name) for name in names]
+    if any(re.search(r"epoch\W?_?\d+\.\d", name) for name in names):
+        names = [re.sub(r"(?<=epoch)\W?_?(\d+(\.\d+)?)", lambda m: f"{float(m[1]) * 1e6:.0f}", name) for name in names]
+    return names
 
 
 def _dates(names: list[str]) -> list[pd.Timestamp] | None:

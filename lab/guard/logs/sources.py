@@ -14,6 +14,7 @@ import pyarrow as pa
 from charset_normalizer import from_bytes
 from python_calamine import CalamineError
 
+from lab.guard import journal
 from lab.guard.logs.delimited import read_delimited
 from lab.guard.logs.formats import INSPECT
 from lab.guard.logs.layout import Layout
@@ -52,11 +53,10 @@ def files_of(given: Any) -> list[Source]:
         raise ValueError(f"a log is a DataFrame, a path or a list of paths, got {type(given).__name__}")
     if not (path := Path(given).expanduser()).is_dir():
         return [path]
-    # Office keeps a lock file beside an open workbook.
-    found = [file for file in sorted(path.iterdir()) if _ending(file.name) in SUFFIXES and file.name[0] not in ".~"]
-    if not found:
-        raise ValueError(f"the folder {path} has no file that ends in {', '.join(SUFFIXES)}")
-    return list(found)
+    for depth in ("[!.~]*", "[!.]*/[!.~]*"):  # Office keeps a lock file, ~$name, beside an open workbook
+        if found := [file for file in sorted(path.glob(depth)) if _ending(file.name) in SUFFIXES]:
+            return list(found)
+    raise ValueError(f"the folder {path} has no file that ends in {', '.join(SUFFIXES)}")
 
 
 def read_sheets(source: Source, layout: Layout) -> list[Sheet]:
@@ -67,6 +67,8 @@ def read_sheets(source: Source, layout: Layout) -> list[Sheet]:
     content = _content(source)
     if not content or content.isspace():
         raise ValueError("it is empty")
+    if content.startswith(journal.MARK):  # a live guard's file may have any name
+        return _json(content, layout)
     if ending not in READERS:
         raise ValueError(f"its name must end in one of {', '.join(SUFFIXES)}, which says how to read it")
     return READERS[ending](content, layout)

@@ -42,7 +42,7 @@ def read_values(column: pd.Series, grades: Mapping[str, float]) -> Values:
         with suppress(pa.ArrowException, OverflowError):
             _cast(column.head(CONTEXT))  # Arrow is slow to refuse a long column
             return Values(_cast(column), np.empty(0, np.intp))
-    texts = column.astype(TEXT)
+    texts = (column.map(str, na_action="ignore") if column.dtype == object else column).astype(TEXT)
     obvious = texts.str.fullmatch(OBVIOUS).to_numpy(bool, na_value=False) & ~texts.isin(list(grades)).to_numpy(bool)
     numbers = _cast(texts.where(obvious).str.replace(",", "."))
     # How the other cells are read depends on the marks and the scale of these, so some go along.

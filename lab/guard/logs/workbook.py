@@ -1,5 +1,6 @@
 """A workbook's tabs as sheets."""
 
+import re
 from io import BytesIO
 
 import pandas as pd
@@ -21,11 +22,19 @@ def read_workbook(content: bytes, layout: Layout) -> list[Sheet]:
     if not found:
         raise ValueError("it is empty")
     best = max(merit for merit, _ in found)
-    sheets = [sheet for merit, sheet in found if merit == best]
-    sheets[0].notes += [f"the tab {other.tab!r} lacks the columns, so it is not read" for m, other in found if m < best]
+    # A tab that looks like those but for a misspelt header is read too, and so refused: a round must not go missing.
+    looks = {_look(sheet) for merit, sheet in found if merit == best}
+    sheets = [sheet for merit, sheet in found if merit == best or (merit and _look(sheet) in looks)]
+    if others := [sheet for merit, sheet in found if all(sheet is not read for read in sheets)]:
+        sheets[0].notes += [f"the tab {other.tab!r} lacks the columns, so it is not read" for other in others]
+        sheets[0].skipped["in tabs that are not read"] = sum(len(other.cells) for other in others)
     if len(sheets) == 1:
         sheets[0].tab = ""
     return sheets
+
+
+def _look(sheet: Sheet) -> tuple[str, int]:
+    return re.sub(r"\d+", "", sheet.tab), sheet.cells.shape[1]
 
 
 def _cells(tab: CalamineSheet) -> pd.DataFrame:

@@ -4,6 +4,8 @@ import gzip
 import json
 import pickle
 import re
+from functools import partial
+from hashlib import sha1
 
 import numpy as np
 import pandas as pd
@@ -106,7 +108,8 @@ def test_a_file_a_round_is_read_in_natural_order(tmp_path, pattern):
         rows.to_csv(path) if path.suffix == ".csv" else rows.to_json(path, orient="records", lines=True)
     names = [re.split(r"[./]", pattern.format(number))[0] for number in range(1, 13)]
     files = sorted(tmp_path.glob(pattern.format("*")))
-    assert_clean(audit(files), list(range(1, 13)) if names[0] == "1" else names)
+    for given in (files, tmp_path):
+        assert_clean(audit(given), list(range(1, 13)) if names[0] == "1" else names)
 
 
 @pytest.mark.parametrize(
@@ -143,6 +146,11 @@ def test_dates_that_can_be_read_in_two_orders_need_a_word():
         [f"Round {number}" for number in range(1, 13)],
         [f"1.{number}" for number in range(12)],
         ["baseline", *(f"iter{number}" for number in range(1, 11)), "final"],
+        [f"epoch {number / 4:g}" for number in range(1, 13)],
+        ["step-500", *(f"step-{number / 2:g}k" for number in range(2, 13))],
+        pd.date_range("2026-06-01", periods=12, freq="MS").strftime("%b-%y").tolist(),
+        pd.date_range("2026-11-20", periods=12, freq="7D").strftime("%b %d").tolist(),
+        pd.date_range("2026-11-20 08:00", periods=12, freq="h").strftime("%I:%M %p").tolist(),
     ],
 )
 def test_rounds_may_be_names(names):
@@ -156,6 +164,65 @@ def test_names_without_an_order_are_taken_as_listed_unless_the_rows_are_shuffled
     with pytest.raises(ValueError, match="--order"):
         audit(shuffled := log.sample(frac=1, random_state=0))
     assert_clean(audit(shuffled, order=names), names)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"commit-{sha1(bytes(number)).hexdigest()[:7]}" for number in range(12)],
+        pd.date_range("2026-06-01", periods=12, freq="MS").strftime("%B").tolist(),
+    ],
+)
+def test_hashes_and_a_year_of_months_are_taken_as_listed(names):
+    assert_clean(audit(LOG.assign(round=np.array(names)[LOG["round"] - 1])), names)
+
+
+def test_a_timestamp_for_each_row_is_no_round():
+    with pytest.raises(ValueError, match="a round of its own"):
+        audit(LOG.assign(round=pd.date_range("2027-01-01", periods=len(LOG), freq="s")))
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx", "jsonl", "json"])
+def test_text_among_the_scores_is_read_alike_in_every_format(tmp_path, ending):
+    log = LOG.astype({"score": object})
+    log.loc[[3, 40], "score"] = "timeout", str(LOG["score"][40])
+    path = tmp_path / f"log.{ending}"
+    writers = {"csv": log.to_csv, "xlsx": log.to_excel, "json": partial(log.to_json, orient="index")}
+    writers.get(ending, partial(log.to_json, orient="records", lines=True))(path)
+    expected = audit(LOG.assign(score=LOG["score"].mask(LOG.index == 3))).rounds
+    for report in (audit(path), audit(log)):
+        assert report.failures["found"].tolist() == ["timeout"]
+        pd.testing.assert_frame_equal(report.rounds, expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("column", ["output", "generation", "model_answer"])
+def test_an_improving_model_s_empty_or_otherwise_named_outputs_are_no_anchors(column):
+    steady = anchor_log(2001, rounds=12).drop(columns="gold").assign(text=lambda log: log["item"])
+    rising = steady.assign(item="new " + steady["item"], score=steady["score"] + steady["round"] / 2)
+    rising["text"] = [f"answer {row}" if row % 3 else "" for row in rising.index]
+    report = audit(pd.concat([steady, rising]).rename(columns={"text": column}))
+    assert (report.tripped, report.evidence.anchors) == (False, 30)
+    assert "empty output: 120." in report.notes[-1]
+
+
+def test_an_output_column_never_filled_in_or_one_of_generation_numbers_changes_nothing():
+    assert_clean(of_text(LOG.assign(output=None).to_csv(index=False)))
+    assert_clean(audit(LOG.assign(generation=LOG["round"])))
+
+
+def test_two_metrics_are_not_averaged_as_repeats():
+    with pytest.raises(ValueError, match="--where metric=quality or --where metric=tone"):
+        audit(pd.concat([LOG.assign(metric="quality"), LOG.assign(metric="tone", score=0)]))
+    assert_clean(audit(LOG.assign(judge=LOG["round"] // 4)))
+
+
+def test_a_tab_with_a_misspelt_header_is_not_passed_over(tmp_path):
+    with pd.ExcelWriter(tmp_path / "log.xlsx") as book:
+        for number, rows in LOG.groupby("round"):
+            header = {"score": "scor"} if number == 8 else {}
+            rows.drop(columns="round").rename(columns=header).to_excel(book, sheet_name=f"Round {number}")
+    with pytest.raises(ValueError, match=r"\[Round 8\]: it lacks the column 'score'"):
+        audit(tmp_path / "log.xlsx")
 
 
 def test_other_columns_are_mapped_and_lower_may_be_better():
