@@ -50,7 +50,8 @@ def rounds_of(texts: list[str], layout: Layout) -> Rounds:
     names = _year_first(names, layout.day_first)
     if all(map(DATE.search, names)) and (dates := _dates(_with_years(names))) is not None:
         return _ranked(_across_new_year(dates), texts)
-    ends = [name[len(commonprefix(names)) :] for name in names]
+    shared = len(commonprefix(names))  # noqa: RUF071 (these are no paths)
+    ends = [name[shared:] for name in names]
     if all(map(HASH.match, ends)) and not all(end[:6].isdigit() for end in ends):
         return _ranked([*map({name: at for at, name in enumerate(names)}.get, names)], texts)._replace(guessed=True)
     return _named(_with_whole_numbers(names), texts)

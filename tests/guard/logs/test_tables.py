@@ -108,8 +108,8 @@ def test_a_file_a_round_is_read_in_natural_order(tmp_path, pattern):
         rows.to_csv(path) if path.suffix == ".csv" else rows.to_json(path, orient="records", lines=True)
     names = [re.split(r"[./]", pattern.format(number))[0] for number in range(1, 13)]
     files = sorted(tmp_path.glob(pattern.format("*")))
-    for given in (files, tmp_path):
-        assert_clean(audit(given), list(range(1, 13)) if names[0] == "1" else names)
+    for source in (files, tmp_path):
+        assert_clean(audit(source), list(range(1, 13)) if names[0] == "1" else names)
 
 
 @pytest.mark.parametrize(
