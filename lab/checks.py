@@ -22,6 +22,12 @@ def check_count(name: str, value: object, low: int, high: float = math.inf) -> N
     check_number(name, value, low, high)
 
 
+def check_workers(workers: object) -> None:
+    """Require a number of processes, or -1 for one on each core."""
+    if workers != -1:
+        check_count("workers", workers, 1)
+
+
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
     """Require one of `choices`, and suggest the nearest for a misspelling."""
     if not isinstance(value, str) or value not in choices:

@@ -1,0 +1,45 @@
+"""Black-box optimization of thousands of variables."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from lab.optim.driver import minimize
+from lab.optim.grouping import STRATEGIES
+from lab.optim.lcc import LCC
+from lab.optim.policy import Policy
+from lab.optim.settings import Settings
+
+if TYPE_CHECKING:
+    from lab.optim.suites.bns import bns_like
+    from lab.optim.suites.cec import cec2013, lookalike
+    from lab.optim.suites.control import Control
+    from lab.optim.training import Training, learning_curve, train
+
+__all__ = [
+    "LCC",
+    "STRATEGIES",
+    "Control",
+    "Policy",
+    "Settings",
+    "Training",
+    "bns_like",
+    "cec2013",
+    "learning_curve",
+    "lookalike",
+    "minimize",
+    "train",
+]
+
+# These need torch, which takes seconds to load.
+_HOMES = {
+    **dict.fromkeys(("cec2013", "lookalike"), "suites.cec"),
+    **dict.fromkeys(("Training", "learning_curve", "train"), "training"),
+    "bns_like": "suites.bns",
+    "Control": "suites.control",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""LCC against its rivals."""

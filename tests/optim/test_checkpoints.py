@@ -1,0 +1,73 @@
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lab.optim import LCC, Policy, driver, store
+from tests.optim.test_minimize import Spy, bowl, search
+
+STORED = Path(__file__).with_name("stored")
+
+
+def patchy(x):
+    return np.nan if x[0] > 1 else bowl(x)
+
+
+@pytest.mark.parametrize("until", [0, 33, 150, 170, 800, 2999])
+@pytest.mark.parametrize("options", [{"selector": "table"}, {"method": "lcc", "x0": 0.5}], ids=["table", "started"])
+def test_a_stopped_search_resumes_to_the_same_result(tmp_path, until, options):
+    whole, path = search(patchy, **options), tmp_path / "search.npz"
+    with pytest.raises(OSError, match="the cluster is down"):
+        search(Spy(patchy, until, OSError("the cluster is down")), checkpoint=path, **options)
+    resumed = search(f := Spy(patchy), checkpoint=path, **options)
+    assert 3000 - until <= len(f.points) < 3020 - until
+    assert (resumed.x.tolist(), resumed.failed) == (whole.x.tolist(), whole.failed)
+    pd.testing.assert_frame_equal(resumed.history, whole.history)
+    pd.testing.assert_frame_equal(resumed.trace, whole.trace)
+    assert search(Spy(until=0), checkpoint=path, **options).fun == whole.fun
+
+
+def test_a_running_search_saves_itself_now_and_then(tmp_path, monkeypatch):
+    monkeypatch.setattr(driver, "CHECKPOINT_SECONDS", -1)
+    path, saved = tmp_path / "search", []
+    search(budget=100, checkpoint=path, callback=lambda now: saved.append((LCC.load(path).result().fun, now.fun)))
+    assert len(saved) == 6 and all(stored == live for stored, live in saved)
+
+
+def test_a_selector_of_your_own_must_be_given_again(tmp_path):
+    def own(features, steps):
+        return np.eye(3)[len(steps) % 3]
+
+    whole = search(selector=own, checkpoint=(path := tmp_path / "search.npz"))
+    with pytest.raises(ValueError, match="give it again"):
+        LCC.load(path)
+    assert LCC.load(path, own).result().history["strategy"].tolist()[:3] == ["MiVD", "MaVD", "RD"]
+    assert search(selector=own, checkpoint=path).fun == whole.fun
+
+
+def test_another_search_s_checkpoint_or_any_other_file_is_refused_and_kept(tmp_path, monkeypatch):
+    search(checkpoint=(path := tmp_path / "search.npz"))
+    content = path.read_bytes()
+    with pytest.raises(ValueError, match="another seed"):
+        search(seed=1, checkpoint=path)
+    with pytest.raises(ValueError, match="is a checkpoint, not a policy"):
+        Policy.load(path)
+    monkeypatch.setattr(store, "VERSION", 0)
+    with pytest.raises(ValueError, match="newer driftlab"):
+        search(checkpoint=path)
+    assert path.read_bytes() == content
+    for other in (content[:-100], content[:900] + bytes(100) + content[1000:], b"", b"notes", pickle.dumps({})):
+        path.write_bytes(other)
+        with pytest.raises(ValueError, match="not a driftlab checkpoint"):
+            search(checkpoint=path)
+        assert path.read_bytes() == other
+
+
+def test_a_checkpoint_in_format_1_goes_on():
+    stored = LCC.load(STORED / "checkpoint-1.npz")
+    assert (stored.result().nfev, stored.result().fun) == (1000, bowl(stored.result().x))
+    while not stored.done:
+        stored.tell(bowl(stored.ask()))
+    assert stored.result().fun < 1e-8

@@ -1,0 +1,169 @@
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import OptimizeResult
+
+from lab.optim import LCC, Settings, minimize
+
+
+def bowl(x):
+    return ((x - 0.3) ** 2).sum(axis=-1)
+
+
+def search(f=bowl, size=30, **options):
+    return minimize(f, np.full(size, -2), np.full(size, 3), **{"budget": 3000, "seed": 2000, **options})
+
+
+class Spy:
+    def __init__(self, f=bowl, until=None, error=KeyboardInterrupt):
+        self.f, self.until, self.error, self.points, self.values = f, until, error, [], []
+
+    def __call__(self, x):
+        if len(self.points) == self.until:
+            raise self.error
+        self.points.append(x.copy())
+        self.values.append(self.f(x))
+        return self.values[-1]
+
+
+@given(
+    st.lists(st.tuples(st.floats(-1e6, 1e6), st.sampled_from([0, 1e-9, 0.1, 7, 1e150])), min_size=1, max_size=23),
+    st.integers(1, 700),
+    st.sampled_from(["auto", "lcc"]),
+    st.sampled_from([-1, 1]),
+)
+def test_it_spends_the_budget_exactly_inside_the_bounds_and_returns_its_best(bounds, budget, method, slope):
+    lower, width = np.array(bounds).T
+    f = Spy(lambda x: slope * x.sum())
+    result = minimize(f, lower, lower + width, budget=budget, seed=2000, method=method)
+    assert isinstance(result, OptimizeResult)
+    assert len(f.points) == result.nfev == budget
+    assert ((lower <= f.points) & (f.points <= lower + width)).all()
+    assert result.fun == min(f.values) == f.f(result.x)
+
+
+@pytest.mark.parametrize("method", ["auto", "lcc"])
+@pytest.mark.parametrize("size", [1, 2, 11, 37])
+def test_it_solves_a_bowl_of_any_size(size, method):
+    assert search(size=size, budget=40_000, vectorized=True, method=method).fun < 1e-8
+
+
+def test_an_optimum_on_the_bounds_and_unlike_scales_are_no_obstacle():
+    upper = np.logspace(-6, 6, 20)
+    result = minimize(lambda x: bowl(x / upper - np.resize([2, 0], 20)), 0, upper, budget=10_000, seed=2000)
+    np.testing.assert_allclose(result.x / upper, np.resize([1, 0.3], 20), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "f", [bowl, lambda x: 0 * x[:, 0], lambda x: -1e308 * np.tanh(x[:, 0])], ids=["solved", "flat", "huge"]
+)
+def test_it_stays_finite_long_after_there_is_nothing_to_gain(f):
+    result = search(f, size=2, budget=150_000, vectorized=True)
+    assert np.isfinite([result.fun, *result.x, *result.steps[-1].features]).all()
+
+
+def test_it_crosses_plateaus():
+    assert search(lambda x: bowl(np.round(x - 0.7) + 0.3), size=12, budget=6000, method="lcc").fun == 0
+
+
+def test_a_seed_repeats_whatever_the_way_of_evaluating_and_global_state_is_left_alone():
+    before = random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
+    plain, *others = (search(vectorized=v, workers=w, budget=400) for v in (False, True) for w in (1, 2))
+    assert (random.getstate(), np.random.get_state()[1].tolist()) == before  # noqa: NPY002
+    assert all(np.array_equal(other.x, plain.x) for other in others)
+    assert search(seed=2001, budget=400).fun != plain.fun
+
+
+def test_an_objective_may_change_its_argument():
+    def careless(x):
+        x -= 0.3
+        return x @ x
+
+    assert bowl((result := search(careless)).x) == pytest.approx(result.fun)
+
+
+@pytest.mark.parametrize("failure", [np.nan, np.inf, -np.inf, None])
+def test_a_failed_evaluation_is_counted_and_never_wins(failure):
+    f = Spy(lambda x: failure if x[0] > 0.5 or x[1] < -1 else bowl(x))
+    result = search(f, size=10, budget=5000)
+    assert 0 <= result.fun < 1e-6
+    assert result.failed == sum(value is failure for value in f.values) > 0
+
+
+def test_it_finds_its_way_back_to_a_small_region_that_works():
+    result = search(lambda x: bowl(x) if np.abs(x - 0.31).max() < 0.02 else np.nan, x0=0.32, budget=8000)
+    assert result.fun < 1e-8
+
+
+def test_nothing_but_failures_is_no_success():
+    result = search(lambda x: np.nan)
+    assert (result.success, result.failed, result.message) == (False, 3000, "every evaluation failed")
+    assert np.isnan(result.fun)
+
+
+def test_a_start_point_is_evaluated_first_and_kept_if_nothing_beats_it():
+    result = search(f := Spy(), x0=np.full(30, 0.3), budget=200)
+    assert f.points[0].tolist() == result.x.tolist() == [0.3] * 30
+
+
+@pytest.mark.parametrize("until", [7, 1234])
+def test_an_interruption_keeps_the_best_point(until):
+    result = search(f := Spy(until=until))
+    assert (result.success, result.message, result.nfev) == (False, "interrupted", until)
+    assert result.fun == min(f.values) == bowl(result.x)
+
+
+def test_a_callback_or_a_target_stops_it_and_the_bar_counts(capsys):
+    seen = []
+    result = search(callback=lambda now: seen.append(now.fun) or now.nfev >= 500, progress=True)
+    assert 500 <= result.nfev < 520 and seen[-1] == result.fun < seen[0]
+    assert f"{result.nfev}/3000" in capsys.readouterr().err
+    result = search(target=1.0)
+    assert result.fun <= 1 and result.nfev < 3000 and result.message == "the target is reached"
+
+
+def test_the_history_has_a_row_for_each_step():
+    result = search(method="lcc", budget=20_500, settings=Settings(generations=25))
+    assert result.history["evaluations"].tolist() == [5500, 10_500, 15_500, 20_500]
+    assert result.history["best"].iloc[-1] == result.trace["best"].iloc[-1] == result.fun
+    assert result.history[["MiVD", "MaVD", "RD"]].sum(axis=1).tolist() == pytest.approx([1] * 4)
+    assert result.trace["best"].is_monotonic_decreasing and len(result.trace) == 41
+
+
+def test_ask_and_tell_is_the_same_search():
+    driven = LCC(np.full(30, -2), 3, budget=3000, seed=2000)
+    while not driven.done:
+        assert np.array_equal(driven.ask(), driven.ask())
+        driven.tell(bowl(driven.ask()))
+    assert np.array_equal(driven.result().x, search(method="lcc").x)
+    with pytest.raises(ValueError, match="spent"):
+        driven.ask()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"lower": [0, 2]}, r"crossed: lower\[1\] is 2"),
+        ({"lower": [0, 0, 0]}, "lower has 3, upper has 2"),
+        ({"upper": [1, np.inf]}, "upper must be finite"),
+        ({"lower": [], "upper": []}, "one number for each variable"),
+        ({"lower": np.zeros(5001), "upper": 1}, "variables must be from 1 to 5,000"),
+        ({"x0": [0, 2]}, r"x0\[1\] is 2.0, outside"),
+        ({"budget": 0}, "budget must be 1 or more"),
+        ({"budget": 2.5}, "whole number"),
+        ({"method": "lcd"}, "did you mean 'lcc'"),
+        ({"selector": "mivd"}, "unknown selector"),
+        ({"selector": lambda *_: [1, 1, 1]}, "must return probabilities"),
+        ({"f": lambda x: x}, r"one number for a point, got shape \(2,\)"),
+        ({"f": lambda x: x, "vectorized": True}, r"need values of shape \(5,\), got shape \(5, 2\)"),
+        ({"f": np.sum, "vectorized": True}, r"got shape \(\)"),
+        ({"f": lambda x: "1"}, "real numbers"),
+        ({"f": lambda x: 1j}, "real numbers"),
+    ],
+)
+def test_bad_input_names_the_cause(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        minimize(**{"f": bowl, "lower": [0, 0], "upper": [1, 1], "budget": 1e2, **options})
