@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 # optimum on a bound is the foot of a parabola and not a kink.
 MARGIN = 0.05
 WALL, BEND = 1 + MARGIN, 1 - MARGIN
+WIDEST = 2 / 3  # pycma's limit on a standard deviation: any wider, and folded samples are nearly uniform
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ class CMA:
     sigma: float
     covariance: NDArray
     population: int
-    widest: float  # the most that sigma may spread the narrowest variable
+    widest: float  # the largest standard deviation that a variable may start a batch with
     step_path: NDArray
     shape_path: NDArray  # as of the batch's start
     generation: int = 0
@@ -136,8 +136,12 @@ class CMA:
     def _draw(self, random: np.random.Generator) -> None:
         n = len(self.mean)
         self.covariance, factor = factorize(self.covariance)
-        variances = self.covariance.diagonal()
-        self.sigmas = (NARROWEST / math.sqrt(variances.max()), self.widest / math.sqrt(variances.min()))
+        spreads = np.sqrt(self.covariance.diagonal())
+        self.sigmas = (NARROWEST / spreads.max(), self.widest / spreads.min())
+        self.sigma = min(max(self.sigma, self.sigmas[0]), self.sigmas[1])
+        if self.sigma * spreads.max() > self.widest:
+            shrink = np.minimum(self.widest / (self.sigma * spreads), 1)[:, None]
+            self.covariance, factor = self.covariance * shrink * shrink.T, factor * shrink
         self.normals = random.standard_normal((rates(n, self.population).batch, self.population, n))
         self.steps = (self.normals.reshape(-1, n) @ factor.T).reshape(self.normals.shape)
 

@@ -12,7 +12,7 @@ from scipy.optimize import OptimizeResult
 
 from lab.checks import check_choice, check_count
 from lab.optim import store
-from lab.optim.box import Box, fold, mirror, unfold
+from lab.optim.box import WIDEST, Box, fold, mirror, unfold
 from lab.optim.evaluation import as_values
 from lab.optim.features import Observer
 from lab.optim.grouping import STRATEGIES, decompose
@@ -23,7 +23,6 @@ from lab.optim.steps import Step, history
 from lab.optim.threads import one_thread
 
 KIND, OWN = "checkpoint", "your own"
-WIDEST = 1.0  # any wider, and the folded samples are uniform whatever the mean
 
 
 @dataclass

@@ -44,7 +44,7 @@ def test_covariances_are_written_back_so_that_like_variables_end_up_together():
     first, second = search.steps
     assert first.groups.tolist() == [0] * 20 + [1] * 20
     for half in (first.groups == 0, first.groups == 1):
-        assert np.median(second.variances[half & steep]) < np.median(second.variances[half & ~steep]) / 10
+        assert np.median(second.variances[half & steep]) < np.median(second.variances[half & ~steep]) / 3
     assert second.variances[second.groups == 0].max() < second.variances[second.groups == 1].min()
 
 

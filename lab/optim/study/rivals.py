@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import Bounds, minimize
 
-from lab.optim.box import Box, fold
+from lab.optim.box import WIDEST, Box, fold
 from lab.optim.kernel import CMA
 from lab.optim.study.differential import differential_groups
 
@@ -90,7 +90,7 @@ def l_bfgs(f: Meter, random: np.random.Generator) -> None:
 def grouping_first(f: Meter, random: np.random.Generator) -> None:
     """Find the interacting variables, then give each group its own CMA-ES, in turns of 50 generations."""
     groups = differential_groups(f, f.dimension)
-    searches = [CMA.start(np.zeros(len(group)), SIGMA, np.eye(len(group)), 20, widest=1) for group in groups]
+    searches = [CMA.start(np.zeros(len(group)), SIGMA, np.eye(len(group)), 20, WIDEST) for group in groups]
     while True:
         for group, search in zip(groups, searches, strict=True):
             context = np.tile(f.x, (search.population, 1))
