@@ -29,6 +29,23 @@ EXPECTED = {
         r"Stopped in round 1[45]:[\s\S]*orange +1\.0\d +1\.[23][\s\S]*GSME: healthy",
     ),
     "audit": ({"rows": 10_000, "live_rounds": 120, "repeats": 1}, 0, r"50 items +\d[\s\S]*late +\d+\.\d+"),
+    "10_thousands_of_variables": ({"dimension": 50}, 1, r"Step 20 picks [\s\S]*MaVD +RD\nmin +\d+\.\d"),
+    "lcc": (
+        {"budget": 600, "runs": 2, "other_runs": 1, "dimension": 20},
+        2,
+        r"like F15 +\d[\s\S]*random +0 +15 +0 +\d[\s\S]*\d+ epochs",
+    ),
+    "lcc_ablations": (
+        {"dimension": 20, "generations": 1, "steps": 2, "epochs": 1, "runs": 1},
+        0,
+        r"without GO +0\.\d[\s\S]*reward2 +0 +15 +0 +[01]\.\d",
+    ),
+    "lcc_speed": ({"dimension": 100, "budget": 2000, "repeats": 1}, 0, r"on pycma +\d[\s\S]*500 variables: \d+ MB"),
+    "lcc_transfer": (
+        {"runs": 1, "budget": 500, "dimension": 20, "episodes": 2},
+        0,
+        r"like BNS 12 +\d[\s\S]*HalfCheetah +-?\d\S* +-245.1",
+    ),
     "comparison": ({"runs": 2}, 1, r"preference parasitism +-[12]\d\d\.\d +1[78]\d\.\d[\s\S]*ADWIN"),
     "guard": ({"runs": 4}, 0, r"all +cdg +0\.\d+ +0\.0\d"),
     "speed": ({"repeats": 2}, 0, r"slider to chart +\d+\.\d"),

@@ -2,7 +2,8 @@
 
 from widgets.auditor import Auditor
 from widgets.explorer import Explorer
+from widgets.search import SearchStepper
 from widgets.stepper import RepairStepper
 from widgets.view import ChartView
 
-__all__ = ["Auditor", "ChartView", "Explorer", "RepairStepper"]
+__all__ = ["Auditor", "ChartView", "Explorer", "RepairStepper", "SearchStepper"]

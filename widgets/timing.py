@@ -63,7 +63,16 @@ def command_ms(*arguments: str, repeats: int) -> tuple[list[float], int]:
 
 def command_mb(*arguments: str) -> float:
     """Return the most memory that a `driftlab` command holds, in megabytes."""
-    command = [sys.executable, "-c", PEAK, sys.executable, "-m", "lab.cli", *arguments]
+    return _peak_mb("-m", "lab.cli", *arguments)
+
+
+def script_mb(script: str) -> float:
+    """Return the most memory that some Python code holds in a new process, in megabytes."""
+    return _peak_mb("-c", script)
+
+
+def _peak_mb(*arguments: str) -> float:
+    command = [sys.executable, "-c", PEAK, sys.executable, *arguments]
     return int(subprocess.check_output(command)) * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 

@@ -6,6 +6,7 @@ from lab.charts.figure import Figure
 from lab.charts.mending import calibration, repair
 from lab.charts.modes import collapse, erosion, parasitism
 from lab.charts.page import save_page
+from lab.charts.searches import learning, ratios, search
 from lab.charts.studies import endings, leads, stability, tradeoff
 
 __all__ = [
@@ -19,10 +20,13 @@ __all__ = [
     "erosion",
     "gain",
     "leads",
+    "learning",
     "parasitism",
     "quality",
+    "ratios",
     "repair",
     "save_page",
+    "search",
     "stability",
     "tradeoff",
 ]

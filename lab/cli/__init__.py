@@ -132,3 +132,29 @@ def run(
             else:
                 typer.echo(job.result)
     raise typer.Exit(int(failed))
+
+
+@app.command()
+def train(
+    policy: Annotated[Path, typer.Argument(metavar="POLICY.npz", help="Written after each epoch, and resumed.")],
+    epochs: Annotated[int, typer.Option(help="How many the file should have in the end.")] = 90,
+    data_dir: Annotated[Path | None, typer.Option(help="CEC 2013's data. [default: download it]")] = None,
+    workers: Annotated[int, typer.Option(help="Processes; -1 is one on each core.")] = -1,
+    budget: Annotated[int | None, typer.Option(help="Evaluations in an episode. [default: 200000]")] = None,
+    generations: Annotated[int | None, typer.Option(help="For each group in each step. [default: 50]")] = None,
+    episodes: Annotated[int | None, typer.Option(help="On each function in each epoch. [default: 4]")] = None,
+    reward: Annotated[str | None, typer.Option(help="paper, reward1 or reward2. [default: paper]")] = None,
+    without: Annotated[str | None, typer.Option(help="Features to hide: GO, SD or AH.")] = None,
+    lookalikes: Annotated[int | None, typer.Option(metavar="DIMENSION", help="Train on generated functions.")] = None,
+    seed: Annotated[int | None, typer.Option(help="[default: 0]")] = None,
+) -> None:
+    """Train the optimizer's policy with PPO on the seven training functions of CEC 2013."""
+    from lab import optim
+
+    given: dict[str, Any] = {"budget": budget, "generations": generations, "episodes": episodes, "reward": reward}
+    given |= {"without": without, "lookalikes": lookalikes, "seed": seed}
+    with _plain_errors():
+        settings = optim.Training(**{name: value for name, value in given.items() if value is not None})
+        optim.train(policy, settings, epochs=epochs, data_dir=data_dir, workers=workers, progress=True)
+        curve = optim.learning_curve(policy).groupby("epoch")[["log10_best", *optim.STRATEGIES]].mean()
+    typer.echo(f"{curve.tail().round(3)}\nWrote {policy}")

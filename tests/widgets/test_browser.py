@@ -81,3 +81,15 @@ def test_the_auditor_takes_a_large_upload_and_follows_a_slider(browser_required,
         page.locator(".driftlab-erosion .noUi-handle").press("PageDown")
         expect(page.locator(".verdict")).to_contain_text("Tripped")
         assert lab.blocked == []
+
+
+def test_the_search_stepper_follows_its_slider(browser_required):
+    code = "from lab.optim import minimize\nfrom widgets import SearchStepper\n"
+    with open_lab(code + "SearchStepper(minimize(sum, [0] * 50, 1, budget=4000, seed=2000, method='lcc'))") as lab:
+        expect.set_options(timeout=120_000)
+        picks = lab.page.locator('.vega-embed [aria-roledescription="circle"][aria-label^="step:"]')
+        expect(picks).to_have_count(1)
+        lab.page.locator(".driftlab-step .noUi-handle").press("End")
+        expect(lab.page.get_by_text("Step 4 picks")).to_be_visible()
+        expect(picks).to_have_count(4)
+        assert lab.blocked == []

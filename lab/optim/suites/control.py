@@ -1,5 +1,6 @@
 """Neuroevolution: the weights of a small network that steers a MuJoCo body."""
 
+import logging
 from typing import Any
 
 import numpy as np
@@ -25,9 +26,11 @@ class Control:
         check_count("horizon", horizon, 1)
         try:
             import gymnasium
-            import mujoco  # noqa: F401
+            import mujoco
         except ImportError as error:
             raise ImportError(f"{error}; install it with: pip install 'driftlab[mujoco]'") from None
+        if mujoco.get_mju_user_warning() is None:  # else it writes a log file into the working folder
+            mujoco.set_mju_user_warning(logging.getLogger("mujoco").info)
         self.name, self._seed, self._horizon = task, seed, horizon
         world: Any = gymnasium.make(f"{task}-v5", disable_env_checker=True, **TASKS[task])
         self._world, self._split = world, (world.observation_space.shape[0] + 1) * HIDDEN

@@ -65,7 +65,7 @@ class _Stack:
         return [term[:width].repeat(rows, 1).index_copy_(1, at, term[width:].view(rows, -1)) for term in terms]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Problem:
     """A function to minimize: of one point, or of several in rows. `optimum` is its lowest point, where known."""
 
@@ -73,6 +73,7 @@ class Problem:
     lower: NDArray = field(repr=False)
     upper: NDArray = field(repr=False)
     optimum: NDArray | None = field(repr=False)
+    blocks: Sequence[Block] = field(repr=False)
     stacks: list[_Stack] = field(repr=False)
 
     @property
@@ -94,7 +95,7 @@ def assemble(name: str, blocks: Sequence[Block], optimum: NDArray | None) -> Pro
     """Return the sum of some blocks, within the bounds of the first one's base."""
     stacks = _grouped(blocks, lambda block: (block.base, block.rotation is None))
     upper = np.full(max(block.variables.max() for block in blocks) + 1, float(blocks[0].base.bound))
-    return Problem(name, -upper, upper, optimum, list(map(_Stack, stacks)))
+    return Problem(name, -upper, upper, optimum, blocks, list(map(_Stack, stacks)))
 
 
 def _grouped(blocks: Sequence[Block], key: Callable[[Block], object]) -> list[list[Block]]:

@@ -1,0 +1,62 @@
+"""Tables from the runs: means, rank-sum tests, and the paper's score for ablations."""
+
+import numpy as np
+import pandas as pd
+from scipy.stats import mannwhitneyu
+
+from lab.files import packaged
+from lab.optim.training import SOLVED
+
+ALPHA, RESAMPLES = 0.05, 2000
+
+
+def published() -> pd.DataFrame:
+    """Return the paper's means, with a row for each problem and a column for each arm."""
+    return pd.read_csv(packaged("data") / "lcc_published.csv", index_col="problem")
+
+
+def means(runs: pd.DataFrame) -> pd.DataFrame:
+    """Return the mean best value, with a row for each problem and a column for each arm."""
+    return runs.pivot_table("best", "problem", "arm", sort=False).reindex(runs["problem"].unique())
+
+
+def beside_published(runs: pd.DataFrame) -> pd.DataFrame:
+    """Return the means, each arm followed by the paper's, where it has one."""
+    ours, theirs = means(runs), published().add_suffix(", paper")
+    theirs = theirs.reindex(ours.index).dropna(axis=1, how="all")
+    return ours.join(theirs)[[name for arm in ours for name in (arm, f"{arm}, paper") if name in [*ours, *theirs]]]
+
+
+def duels(runs: pd.DataFrame, arm: str = "LCC") -> pd.DataFrame:
+    """Count `arm`'s rank-sum wins, ties and losses against each other arm.
+
+    `ratio` is the geometric mean of its values over theirs, with a bootstrap interval over runs: below 1 is better. It
+    is left out where values are negative.
+    """
+    positive, random = (runs["best"] >= 0).all(), np.random.default_rng(0)
+    cells = {key: own.to_numpy() for key, own in runs.groupby(["arm", "problem"], sort=False)["best"]}
+    cells = {key: own.clip(min=SOLVED) if positive else own for key, own in cells.items()}
+    rows = {}
+    for other in runs["arm"][runs["arm"] != arm].unique():
+        pairs = [(cells[arm, problem], cells[other, problem]) for problem in runs["problem"].unique()]
+        tests = [(mannwhitneyu(ours, theirs), len(ours) * len(theirs) / 2) for ours, theirs in pairs]
+        signs = [np.sign(even - test.statistic) * (test.pvalue < ALPHA) for test, even in tests]
+        rows[other] = {name: signs.count(sign) for name, sign in (("wins", 1), ("ties", 0), ("losses", -1))}
+        if positive:
+            logs = np.mean([_log_means(ours, random) - _log_means(theirs, random) for ours, theirs in pairs], axis=0)
+            ratios = np.exp([logs[0], *np.quantile(logs[1:], [ALPHA / 2, 1 - ALPHA / 2])])
+            rows[other] |= dict(zip(("ratio", "low", "high"), ratios, strict=True))
+    return pd.DataFrame.from_dict(rows, "index").rename_axis(f"{arm} against")
+
+
+def scores(runs: pd.DataFrame) -> pd.Series:
+    """Return 1 less each arm's average place between the best and the worst mean of each problem."""
+    table = means(runs).T
+    return 1 - ((table - table.min()) / (table.max() - table.min())).fillna(0).mean(axis=1).rename("score")
+
+
+def _log_means(values: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Return the mean logarithm, then those of resamples, widened for a small sample's bias."""
+    logs = np.log(values)
+    errors = random.choice(logs - logs.mean(), (RESAMPLES, len(logs))).mean(axis=1)
+    return logs.mean() + np.append(0, errors * np.sqrt(len(logs) / max(len(logs) - 1, 1)))

@@ -1,0 +1,48 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from lab.optim import lookalike, study
+from lab.optim.study.differential import differential_groups
+from lab.optim.study.rivals import RIVALS, run_rival
+
+
+class Bowl:
+    lower, upper = np.full(40, -1.0), np.full(40, 3.0)
+    calls = 0
+
+    def __call__(self, x):
+        assert (self.lower <= x).all() and (x <= self.upper).all()
+        self.calls += len(x)
+        return (x - 0.3) ** 2 @ np.linspace(1, 10, 40)
+
+
+@pytest.mark.parametrize("name", RIVALS)
+def test_a_rival_solves_a_bowl_on_exactly_its_budget(name):
+    meter = run_rival(name, f := Bowl(), 10_001, 2000)
+    assert meter.fun < 1e-8 and f.calls == meter.nfev == 10_001
+
+
+def test_differential_grouping_finds_the_blocks():
+    f = lookalike(7, 200)
+    groups = differential_groups(lambda x: f(100 * x), 200)
+    blocks = [block.variables for block in f.blocks]
+    assert {frozenset(group) for group in groups[: len(blocks) - 1]} == set(map(frozenset, blocks[:-1]))
+    assert sorted(np.concatenate(groups[len(blocks) - 1 :])) == sorted(blocks[-1])
+
+
+def test_duels_and_scores_read_a_known_table():
+    factors = {"LCC": [1, 1, 1], "worse": [8, 8, 8], "mixed": [0.25, 1, 4]}
+    runs = pd.DataFrame(
+        {"arm": arm, "problem": f"F{k + 1}", "best": factor * (1 + seed / 10)}
+        for arm in factors
+        for k, factor in enumerate(factors[arm])
+        for seed in range(6)
+    )
+    duels = study.duels(runs)
+    assert duels[["wins", "ties", "losses"]].to_numpy().tolist() == [[3, 0, 0], [1, 1, 1]]
+    assert duels["ratio"].tolist() == pytest.approx([1 / 8, 1])
+    assert 0.85 < duels["low"]["mixed"] < 0.95 and 1.05 < duels["high"]["mixed"] < 1.15
+    assert study.scores(runs).to_dict() == pytest.approx({"LCC": 1 - 0.75 / 7.75 / 3, "worse": 0, "mixed": 1 - 1 / 7})
+    assert list(study.duels(runs.assign(best=-runs["best"])).loc["worse"]) == [0, 0, 3]
+    assert study.beside_published(runs).loc["F1"].tolist() == pytest.approx([1.25, 2.045e7, 10, 0.3125])

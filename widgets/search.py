@@ -1,0 +1,47 @@
+"""An optimizer's run, one decision at a time."""
+
+from typing import Any
+
+import ipywidgets as ui
+from IPython.display import display
+from scipy.optimize import OptimizeResult
+
+from lab import charts
+from widgets.view import ChartView, headless
+
+GROUPS = {
+    "MiVD": "variables of like variance go together",
+    "MaVD": "each group gets variables of every variance",
+    "RD": "the groups are drawn at random",
+}
+
+
+class SearchStepper(ui.VBox):
+    """A slider and a play button over the steps of a result of `minimize`."""
+
+    def __init__(self, result: OptimizeResult) -> None:
+        if not isinstance(result, OptimizeResult) or "steps" not in result:
+            raise ValueError(f"give the result of lab.optim.minimize, got {type(result).__name__}")
+        self.result, self.chart, self.caption = result, ChartView(charts.search(result, 1)), ui.HTML()
+        self.step = ui.IntSlider(1, min=1, max=len(result.steps), description="step").add_class("driftlab-step")
+        play = ui.Play(1, min=1, max=len(result.steps), interval=600)
+        ui.jslink((play, "value"), (self.step, "value"))
+        self.step.observe(self._redraw, "value")
+        self._redraw()
+        super().__init__([ui.HBox([self.step, play]), self.caption, self.chart])
+
+    def _redraw(self, *_: Any) -> None:
+        self.chart.show(charts.search(self.result, self.step.value))
+        self.caption.value = self._told(self.step.value)
+
+    def _told(self, number: int) -> str:
+        step = self.result.steps[number - 1]
+        fall = f"The best value goes from {step.before:.4g} to {step.best:.4g}."
+        return f"Step {number} picks {step.strategy}: {GROUPS[step.strategy]}. {fall}"
+
+    def _ipython_display_(self) -> None:
+        if headless():
+            print(self._told(self.step.max))
+            display(charts.search(self.result))
+        else:
+            display(self._repr_mimebundle_(), raw=True)
