@@ -36,9 +36,9 @@ EXPECTED = {
         r"like F15 +\d[\s\S]*random +0 +15 +0 +\d[\s\S]*\d+ epochs",
     ),
     "lcc_ablations": (
-        {"dimension": 20, "generations": 1, "steps": 2, "epochs": 1, "runs": 1},
+        {"dimension": 20, "generations": 1, "steps": 5, "epochs": 1, "runs": 1},
         0,
-        r"without GO +0\.\d[\s\S]*reward2 +0 +15 +0 +[01]\.\d",
+        r"random +0\.\d[\s\S]*reward2 +0 +15 +0 +[01]\.\d",
     ),
     "lcc_speed": ({"dimension": 100, "budget": 2000, "repeats": 1}, 0, r"on pycma +\d[\s\S]*500 variables: \d+ MB"),
     "lcc_transfer": (

@@ -100,8 +100,8 @@ def grouping_first(f: Meter, random: np.random.Generator) -> None:
 
 
 RIVALS: dict[str, Callable[[Meter, np.random.Generator], None]] = {
-    # At 1,000 variables the covariance moves 0.1% in 100 generations, so it is factorized no more often.
-    "CMA-ES": partial(pycma, updatecovwait=100),
+    # A large covariance moves about 0.1% in 100 generations, so it is factorized no more often.
+    "CMA-ES": lambda f, random: pycma(f, random, updatecovwait=100 if f.dimension > 800 else None),
     "Sep-CMA-ES": partial(pycma, CMA_diagonal=True),
     "LM-MA-ES": lm_ma_es,
     "L-BFGS": l_bfgs,
