@@ -55,7 +55,12 @@ def _exact(table: pd.DataFrame) -> Rows:
 
 @layout
 def _search(scale: Any) -> Any:
-    best = alt.Y("best:Q", title="best value", scale=alt.Scale(type=scale, zero=False), axis=alt.Axis(format=".2~g"))
+    best = alt.Y(
+        "best:Q",
+        title="best value",
+        scale=alt.Scale(type=scale, zero=False, nice=False, padding=6),
+        axis=alt.Axis(format=".2~g"),
+    )
     trace = panel("trace", 190).encode(x=alt.X("evaluations:Q", axis=alt.Axis(format="~s", tickCount=5)), y=best)
     converging = trace.mark_line(color="#DDDDDD") + trace.transform_filter("datum.past").mark_line(color=GREY)
     step = alt.X("step:O", axis=alt.Axis(labelAngle=0, labelOverlap=True))
@@ -71,7 +76,7 @@ def _search(scale: Any) -> Any:
     groups = panel("groups", 170, 2 * WIDTH + 60).mark_circle(size=22, opacity=1)
     groups = groups.encode(
         x=alt.X("variable:Q", scale=alt.Scale(nice=False), axis=alt.Axis(grid=False)),
-        y=alt.Y("variance:Q", scale=alt.Scale(type="log"), axis=alt.Axis(format=".2~g", tickCount=4)),
+        y=alt.Y("variance:Q", scale=alt.Scale(type="log", nice=False, padding=6), axis=alt.Axis(format=".2~g")),
         color=alt.Color("group:N", scale=alt.Scale(scheme="tableau10"), legend=alt.Legend(symbolLimit=12)),
         tooltip=["variable:Q", "group:N", alt.Tooltip("variance:Q", format=".3g")],
     )
