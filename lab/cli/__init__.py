@@ -157,4 +157,4 @@ def train(
         settings = optim.Training(**{name: value for name, value in given.items() if value is not None})
         optim.train(policy, settings, epochs=epochs, data_dir=data_dir, workers=workers, progress=True)
         curve = optim.learning_curve(policy).groupby("epoch")[["log10_best", *optim.STRATEGIES]].mean()
-    typer.echo(f"{curve.tail().round(3)}\nWrote {policy}")
+    typer.echo(f"{curve.tail().round(3)}\n{policy} has {len(curve)} epochs")

@@ -52,6 +52,11 @@ class Box:
         """Half the width, less enough that no rounding takes a point outside."""
         return np.minimum(self.upper - self.centre, self.centre - self.lower) * (1 - 2e-15)
 
+    @cached_property
+    def free(self) -> NDArray:
+        """The variables whose bounds differ; the first one, if there is none."""
+        return np.flatnonzero(self.radius) if self.radius.any() else np.array([0])
+
     def points(self, unit: NDArray) -> NDArray:
         """Return the points at `unit` radii from the centre."""
         points = unit * self.radius

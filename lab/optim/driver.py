@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from tqdm.auto import tqdm
 from lab.checks import check_choice, check_number, check_workers
 from lab.optim.box import Box
 from lab.optim.evaluation import Objective, evaluator
+from lab.optim.interrupts import uninterrupted
 from lab.optim.lcc import LCC
 from lab.optim.selectors import Selector
 from lab.optim.settings import Settings
@@ -46,8 +48,9 @@ def minimize(
     check_workers(workers)
     if target is not None:
         check_number("target", target)
-    if method == "auto" and settings is None:
-        settings = Settings(groups=math.ceil(len(Box.between(lower, upper, x0)) / GROUP_SIZE))
+    settings = Settings.of(settings)
+    if method == "auto" and settings.groups is None:
+        settings = replace(settings, groups=math.ceil(len(Box.between(lower, upper, x0).free) / GROUP_SIZE))
     search = LCC(lower, upper, budget=budget, seed=seed, x0=x0, selector=selector, settings=settings)
     if checkpoint is not None:
         search = _resumed(search, Path(checkpoint), selector)
@@ -55,17 +58,22 @@ def minimize(
     values: list[float] = []
     ending, saved, whole = "", time.monotonic(), True
     bar = tqdm(total=search.budget, initial=search.state.nfev, unit=" evaluations", disable=not progress)
+
+    def tell() -> None:
+        nonlocal whole
+        whole = False
+        search.tell(values)
+        values.clear()
+        whole = True
+
     try:
-        with bar, evaluator(f, vectorized, workers) as evaluate:
+        with bar, evaluator(f, vectorized, workers) as evaluate, uninterrupted() as safely:
             while not (search.done or ending or (target is not None and search.state.fun <= target)):
-                points = search.ask()
-                evaluate(points, values)
-                told, values, whole = values, [], False
-                search.tell(told)
-                whole = True
+                evaluate(search.ask(), values)
+                safely(tell)
                 if progress:
                     bar.set_postfix_str(f"best {search.state.fun:.6g}", refresh=False)
-                    bar.update(len(told))
+                    bar.update(search.state.nfev - bar.n)
                 if checkpoint is not None and time.monotonic() - saved > CHECKPOINT_SECONDS:
                     search.save(checkpoint)
                     saved = time.monotonic()
@@ -78,7 +86,7 @@ def minimize(
             search.save(checkpoint)
 
     result = search.result()
-    if values:  # of a batch that was interrupted
+    if values and whole:  # of a batch that was interrupted
         result.update(nfev=result.nfev + len(values), failed=result.failed + values.count(math.inf))
         if min(values) < search.state.fun:
             result.update(x=search.ask()[np.argmin(values)], fun=min(values))
@@ -92,7 +100,8 @@ def _resumed(search: LCC, path: Path, selector: str | Selector) -> LCC:
         return search
     saved = LCC.load(path, selector if callable(selector) else None)
     if changed := [name for name, value in search.recipe.items() if not np.array_equal(value, saved.recipe[name])]:
-        raise ValueError(f"{path} is of a search with another {', '.join(changed)}; give a new path to start anew")
+        differences = ", ".join(changed).replace("settings", "method or settings")
+        raise ValueError(f"{path} is of a search that differs in {differences}; give a new path to start anew")
     return saved
 
 

@@ -1,8 +1,9 @@
 """Calling the objective, and checking what it returns."""
 
 import math
+import reprlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -14,25 +15,29 @@ Objective = Callable[[NDArray], Any]
 
 def as_values(answer: ArrayLike, count: int) -> NDArray:
     """Return the values of `count` points, with infinity for each that failed."""
-    values = np.asarray(answer)
+    values = _numbers(answer)
     if values.shape != (count,):
         raise ValueError(f"{count} points need values of shape ({count},), got shape {values.shape}")
-    if values.dtype.kind not in "fiubO":
-        raise ValueError(f"the values must be real numbers, got {values.tolist()[0]!r}")
-    try:
-        values = values.astype(float, copy=False)
-    except TypeError as error:
-        raise ValueError(f"the values must be real numbers: {error}") from None
     return values if math.isfinite(sum(values.tolist())) else np.where(np.isfinite(values), values, math.inf)
 
 
 def as_value(answer: Any) -> float:
     """Return the value of one point, or infinity if it failed."""
-    if isinstance(answer, float):
-        return answer if math.isfinite(answer) else math.inf
-    if np.size(answer) != 1:
-        raise ValueError(f"f must return one number for a point, got shape {np.shape(answer)}")
-    return float(as_values(np.ravel(answer), 1)[0])
+    if not isinstance(answer, float):
+        if (values := _numbers(answer)).size != 1:
+            raise ValueError(f"f must return one number for a point, got shape {values.shape}")
+        answer = values.item()
+    return float(answer) if math.isfinite(answer) else math.inf
+
+
+def _numbers(answer: Any) -> NDArray:
+    if hasattr(answer, "detach"):  # a torch tensor
+        answer = answer.detach().cpu()
+    with suppress(TypeError, ValueError):
+        values = np.asarray(np.ma.filled(answer.astype(float), math.nan) if np.ma.isMA(answer) else answer)
+        if values.dtype.kind in "fiubO":
+            return values.astype(float, copy=False)
+    raise ValueError(f"f must return real numbers and nothing else, got {reprlib.repr(answer)}")
 
 
 @contextmanager

@@ -72,6 +72,7 @@ class CMA:
     step_path: NDArray
     shape_path: NDArray  # as of the batch's start
     generation: int = 0
+    informed: bool = False  # whether any generation's values have differed
     normals: NDArray = field(default_factory=lambda: np.empty(0))  # (generation of the batch, sample, variable)
     steps: NDArray = field(default_factory=lambda: np.empty(0))  # the same, shaped by the covariance
     orders: list[NDArray] = field(default_factory=list)  # the samples from best to worst, in the generations told
@@ -102,6 +103,7 @@ class CMA:
         path += math.sqrt(rate.step_path * (2 - rate.step_path) * rate.mass) * pull.dot(self.normals[row])  # (43)
         length = math.sqrt(path.dot(path)) / rate.chi
         sigma = self.sigma * math.exp(min(1, rate.step_path / rate.damping * (length - 1)))  # (44)
+        self.informed = self.informed or bool(values[order[0]] < values[order[-1]])
         if values[order[0]] == values[order[self.population * 7 // 10]]:
             sigma *= math.exp(0.2 + rate.step_path / rate.damping)  # on a plateau, look farther
         self.sigma = min(max(sigma, self.sigmas[0]), self.sigmas[1])
@@ -109,8 +111,8 @@ class CMA:
         self.steady.append(length < (1.4 + 2 / (n + 1)) * math.sqrt(1 - (1 - rate.step_path) ** (2 * self.generation)))
 
     def retreat(self, to: NDArray) -> None:
-        """After a generation with no value at all, search closer to a point that had one."""
-        self.mean, self.sigma = to, max(self.sigma / 2, self.sigmas[0])
+        """After a generation with no value at all, search closer to a safer point."""
+        self.mean, self.sigma, self.informed = to, max(self.sigma / 2, self.sigmas[0]), True
         self.normals = self.normals[: len(self.orders)]  # so that the next samples are new
         self.steps = self.steps[: len(self.orders)]
 

@@ -17,12 +17,13 @@ from lab.optim.evaluation import as_values
 from lab.optim.features import Observer
 from lab.optim.grouping import STRATEGIES, decompose
 from lab.optim.kernel import CMA
-from lab.optim.selectors import SELECTORS, Selector, checked
+from lab.optim.selectors import SELECTORS, Selector, checked, name_of
 from lab.optim.settings import MOST_VARIABLES, Settings
 from lab.optim.steps import Step, history
 from lab.optim.threads import one_thread
 
-KIND, OWN = "checkpoint", "your own"
+KIND = "checkpoint"
+NEAREST = 0.01  # while nothing has worked, the search closes in on its start this far, then looks wide again
 
 
 @dataclass
@@ -66,10 +67,9 @@ class LCC:
         if not callable(selector):
             check_choice("selector", selector, SELECTORS)
         start = None if x0 is None else np.full(count, x0, dtype=float)
-        self.budget, self.settings = budget, (settings or Settings()).filled(count, budget, start is not None)
-        named = OWN if callable(selector) else selector
+        self.budget, self.settings = budget, Settings.of(settings).filled(len(self.box.free), budget, start is not None)
         self.recipe: dict[str, Any] = {"lower": self.box.lower, "upper": self.box.upper, "budget": budget}
-        self.recipe |= {"seed": seed, "x0": start, "selector": named, "settings": self.settings}
+        self.recipe |= {"seed": seed, "x0": start, "selector": name_of(selector), "settings": self.settings}
 
         self._selector = selector if callable(selector) else SELECTORS[selector]
         self._random = np.random.Generator(np.random.SFC64(seed))
@@ -108,8 +108,10 @@ class LCC:
         if kernel is None:
             self._sampled()
         else:
-            if failed == len(values) and state.fun < math.inf:
+            if failed == len(values):
                 kernel.retreat(unfold(self.box.unit(state.x)[self._variables]))
+                if state.fun == math.inf and kernel.sigma < NEAREST:
+                    kernel.sigma = WIDEST
             elif len(values) == kernel.population:
                 kernel.tell(values)
             self.steps[-1].reached(state.fun, state.nfev, kernel.sigma)
@@ -140,9 +142,11 @@ class LCC:
         """Take up a checkpoint. A selector of your own is not in the file, so give it again."""
         saved = store.load(path, KIND)
         recipe = saved["recipe"] | {"settings": Settings(**saved["recipe"]["settings"])}
-        if recipe["selector"] == OWN and selector is None:
-            raise ValueError(f"{path} was made with a selector of your own; give it again")
-        search = cls(**recipe | ({"selector": selector} if recipe["selector"] == OWN else {}))
+        if recipe["selector"] not in SELECTORS:
+            if selector is None or name_of(selector) != recipe["selector"]:
+                raise ValueError(f"{path} was made with the selector {recipe['selector']}; give it again")
+            recipe["selector"] = selector
+        search = cls(**recipe)
         search.state, search.steps = State(**saved["state"]), [Step(**step) for step in saved["steps"]]
         search._observer, search._random.bit_generator.state = Observer(**saved["observer"]), saved["random"]
         if saved["kernel"]:
@@ -186,7 +190,8 @@ class LCC:
         )
         chances = checked(self._selector(features, self.steps))
         strategy = STRATEGIES[self._random.choice(len(STRATEGIES), p=chances)]
-        groups = decompose(strategy, variances, self.settings.groups, self._random)
+        groups, free = np.full(len(variances), -1, np.int16), self.box.free
+        groups[free] = decompose(strategy, variances[free], int(self.settings.groups or 1), self._random)
         reached = (state.fun, state.fun, state.nfev, state.sigma)
         self.steps.append(Step(features, chances, strategy, groups, variances.copy(), *reached))
         self._begin_group()
@@ -199,14 +204,10 @@ class LCC:
         state.samples = []
 
     def _finish_group(self, kernel: CMA) -> None:
-        state, step, variables = self.state, self.steps[-1], self._variables
+        state, step = self.state, self.steps[-1]
         with one_thread():
-            state.covariance[np.ix_(variables, variables)] = kernel.settle()
-            state.mean[variables], turns = mirror(kernel.mean)
-            state.sigma, flipped = kernel.sigma, variables[turns % 2 == 1]
-            state.covariance[flipped] *= -1  # a variable seen in a mirror correlates the other way
-            state.covariance[:, flipped] *= -1
-            block = state.covariance[np.ix_(variables, variables)] if len(flipped) else kernel.covariance
+            # A group that makes no difference has only widened its step, which would ruin the next one's.
+            block = self._write_back(kernel) if kernel.informed else kernel.covariance
             self._observer.saw_group(np.array(state.samples), block, len(self.box))
         state.trace.append((state.nfev, state.fun))
         state.group += 1
@@ -215,6 +216,16 @@ class LCC:
         else:
             self._observer.saw_step(step, float(np.linalg.norm(self.box.unit(state.x) - state.origin)))
             self._begin_step()
+
+    def _write_back(self, kernel: CMA) -> NDArray:
+        """Take over a group's mean, step size and covariance, and return the last."""
+        state, variables = self.state, self._variables
+        state.covariance[np.ix_(variables, variables)] = kernel.settle()
+        state.mean[variables], turns = mirror(kernel.mean)
+        state.sigma, flipped = kernel.sigma, variables[turns % 2 == 1]
+        state.covariance[flipped] *= -1  # a variable seen in a mirror correlates the other way
+        state.covariance[:, flipped] *= -1
+        return state.covariance[np.ix_(variables, variables)] if len(flipped) else kernel.covariance
 
 
 class Steps(tuple[Step, ...]):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from hashlib import sha256
 from os import PathLike
 from typing import Any, Self
 
@@ -30,6 +31,11 @@ class Policy:
         """Read a file that training wrote."""
         content = store.load(path, KIND)
         return cls(content["actor"], content["settings"]["without"])
+
+    @property
+    def digest(self) -> str:
+        """A fingerprint of the weights."""
+        return sha256(b"".join(layer.tobytes() for layer in self.actor)).hexdigest()[:12]
 
     def __call__(self, features: NDArray, steps: Sequence[Step]) -> NDArray:
         return softmax(forward(self.actor, visible(features, self.without)))

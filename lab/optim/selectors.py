@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 
 from lab.optim.grouping import STRATEGIES
-from lab.optim.policy import learned
+from lab.optim.policy import Policy, learned
 from lab.optim.steps import Step
 
 Selector = Callable[[NDArray, Sequence[Step]], ArrayLike]
@@ -36,9 +36,20 @@ SELECTORS: dict[str, Selector] = {
 }
 
 
+def name_of(selector: str | Selector) -> str:
+    """Return what a checkpoint knows a selector by."""
+    if isinstance(selector, Policy):
+        return f"Policy({selector.digest})"
+    return selector if isinstance(selector, str) else f"{getattr(selector, '__name__', type(selector).__name__)}()"
+
+
 def checked(answer: ArrayLike) -> NDArray:
     """Return a selector's answer as probabilities."""
-    chances = np.asarray(answer, dtype=float)
-    if chances.shape != (len(STRATEGIES),) or not (chances.min() >= 0 and abs(chances.sum() - 1) < 1e-4):
+    chances = np.asarray(answer)
+    if (
+        chances.shape != (len(STRATEGIES),)
+        or chances.dtype.kind not in "fiub"
+        or not (chances.min() >= 0 and abs(chances.sum() - 1) < 1e-4)
+    ):
         raise ValueError(f"the selector must return probabilities for {', '.join(STRATEGIES)}, got {answer!r}")
-    return chances / chances.sum()
+    return chances / chances.sum(dtype=float)

@@ -1,4 +1,5 @@
 import pickle
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -6,6 +7,7 @@ import pandas as pd
 import pytest
 
 from lab.optim import LCC, Policy, driver, store
+from lab.optim.policy import learned
 from tests.optim.test_minimize import Spy, bowl, search
 
 STORED = Path(__file__).with_name("stored")
@@ -29,6 +31,21 @@ def test_a_stopped_search_resumes_to_the_same_result(tmp_path, until, options):
     assert search(Spy(until=0), checkpoint=path, **options).fun == whole.fun
 
 
+def test_ctrl_c_in_the_middle_of_a_step_is_saved_too(tmp_path):
+    presses = [2]
+
+    def selector(features, steps):
+        if len(steps) in presses:
+            signal.raise_signal(signal.SIGINT)
+        return [0, 0, 1]
+
+    stopped = search(selector=selector, checkpoint=(path := tmp_path / "search.npz"))
+    assert stopped.message == "interrupted" and LCC.load(path, selector).result().nfev == stopped.nfev > 1000
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    presses.clear()
+    assert search(selector=selector, checkpoint=path).fun == search(selector=selector).fun
+
+
 def test_a_running_search_saves_itself_now_and_then(tmp_path, monkeypatch):
     monkeypatch.setattr(driver, "CHECKPOINT_SECONDS", -1)
     path, saved = tmp_path / "search", []
@@ -41,8 +58,9 @@ def test_a_selector_of_your_own_must_be_given_again(tmp_path):
         return np.eye(3)[len(steps) % 3]
 
     whole = search(selector=own, checkpoint=(path := tmp_path / "search.npz"))
-    with pytest.raises(ValueError, match="give it again"):
-        LCC.load(path)
+    for other in (None, learned(), lambda *_: [1, 0, 0]):
+        with pytest.raises(ValueError, match=r"selector own\(\); give it again"):
+            LCC.load(path, other)
     assert LCC.load(path, own).result().history["strategy"].tolist()[:3] == ["MiVD", "MaVD", "RD"]
     assert search(selector=own, checkpoint=path).fun == whole.fun
 
@@ -50,7 +68,7 @@ def test_a_selector_of_your_own_must_be_given_again(tmp_path):
 def test_another_search_s_checkpoint_or_any_other_file_is_refused_and_kept(tmp_path, monkeypatch):
     search(checkpoint=(path := tmp_path / "search.npz"))
     content = path.read_bytes()
-    with pytest.raises(ValueError, match="another seed"):
+    with pytest.raises(ValueError, match="differs in seed"):
         search(seed=1, checkpoint=path)
     with pytest.raises(ValueError, match="is a checkpoint, not a policy"):
         Policy.load(path)

@@ -2,6 +2,7 @@ import random
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import OptimizeResult
@@ -85,7 +86,7 @@ def test_an_objective_may_change_its_argument():
     assert bowl((result := search(careless)).x) == pytest.approx(result.fun)
 
 
-@pytest.mark.parametrize("failure", [np.nan, np.inf, -np.inf, None])
+@pytest.mark.parametrize("failure", [np.nan, np.inf, -np.inf, None, np.ma.masked])
 def test_a_failed_evaluation_is_counted_and_never_wins(failure):
     f = Spy(lambda x: failure if x[0] > 0.5 or x[1] < -1 else bowl(x))
     result = search(f, size=10, budget=5000)
@@ -96,6 +97,26 @@ def test_a_failed_evaluation_is_counted_and_never_wins(failure):
 def test_it_finds_its_way_back_to_a_small_region_that_works():
     result = search(lambda x: bowl(x) if np.abs(x - 0.31).max() < 0.02 else np.nan, x0=0.32, budget=8000)
     assert result.fun < 1e-8
+
+
+def test_it_finds_a_region_that_works_around_the_centre():
+    assert search(lambda x: bowl(x) if np.abs(x).max() < 1 else np.nan, size=20, budget=8000).fun < 1e-8
+
+
+def test_fixed_or_idle_variables_do_not_hold_the_others_back():
+    upper = np.where(np.arange(150) < 10, 5, -5)
+    assert minimize(lambda x: bowl(x[:, :10]), -5, upper, budget=4000, seed=2000, vectorized=True).fun < 1e-12
+    assert search(lambda x: bowl(x[:, :10]), 150, budget=40_000, vectorized=True, selector="MiVD").fun < 1e-8
+
+
+@pytest.mark.parametrize("vectorized", [False, True])
+def test_the_values_may_be_tensors(vectorized):
+    result = search(lambda x: bowl(torch.tensor(x, requires_grad=True)), 3, budget=200, vectorized=vectorized)
+    assert result.fun == pytest.approx(search(size=3, budget=200).fun)
+
+
+def test_a_setting_leaves_the_method_s_other_choices_alone():
+    assert search(settings=Settings(population=20)).fun == search().fun != search(method="lcc").fun
 
 
 def test_nothing_but_failures_is_no_success():
@@ -160,6 +181,9 @@ def test_ask_and_tell_is_the_same_search():
         ({"f": lambda x: x}, r"one number for a point, got shape \(2,\)"),
         ({"f": lambda x: x, "vectorized": True}, r"need values of shape \(5,\), got shape \(5, 2\)"),
         ({"f": np.sum, "vectorized": True}, r"got shape \(\)"),
+        ({"selector": lambda *_: "RD"}, "must return probabilities"),
+        ({"settings": {"groups": 1}}, "must be a lab.optim.Settings"),
+        ({"f": lambda x: (1.0, x)}, "real numbers and nothing else"),
         ({"f": lambda x: "1"}, "real numbers"),
         ({"f": lambda x: 1j}, "real numbers"),
     ],

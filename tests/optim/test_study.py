@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lab.optim import lookalike, study
+from lab.optim import Policy, lookalike, study
 from lab.optim.study.differential import differential_groups
 from lab.optim.study.rivals import RIVALS, run_rival
 
@@ -21,6 +21,26 @@ class Bowl:
 def test_a_rival_solves_a_bowl_on_exactly_its_budget(name):
     meter = run_rival(name, f := Bowl(), 10_001, 2000)
     assert meter.fun < 1e-8 and f.calls == meter.nfev == 10_001
+
+
+def test_lm_ma_es_learns_the_long_axis_of_a_turned_cigar():
+    class Cigar(Bowl):
+        lower, upper = np.full(128, -5.0), np.full(128, 5.0)
+
+        def __call__(self, x):
+            along = (x - 1).mean(axis=1, keepdims=True)
+            return 128 * along[:, 0] ** 2 + 1e6 * ((x - 1 - along) ** 2).sum(axis=1)
+
+    assert run_rival("LM-MA-ES", Cigar(), 150_000, 2000).fun < 1e-6
+
+
+def test_kept_runs_of_one_policy_are_not_taken_for_another_s(tmp_path):
+    def best(bias):
+        policy = Policy([np.zeros((58, 3)), np.array(bias)])
+        options = {"out": tmp_path, "budget": 1000, "dimension": 30, "workers": 1}
+        return study.trials(["like F8"], {"mine": 1, "RD": 1}, policies={"mine": policy}, **options)["best"]
+
+    assert best([0.0, 0, 99]).nunique() == 1 and best([99.0, 0, 0]).nunique() == 2
 
 
 def test_differential_grouping_finds_the_blocks():

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lab.optim import Policy, Training, learning_curve, train
+from lab.optim import STRATEGIES, Policy, Training, learning_curve, train, training
 from lab.optim.policy import forward, learned
 from lab.optim.ppo import Experience, Learner, discounted, untrained
 from lab.optim.steps import REWARDS, Step
@@ -21,6 +21,24 @@ def test_ppo_learns_which_action_pays_in_which_state():
         learner.learn(Experience(states[kinds], actions, chances[range(80), actions], 1.0 * (actions == kinds)), 6e-4)
     assert min(policy(state, [])[kind] for kind, state in enumerate(states)) > 0.8
     assert forward(learner.state()["critic"], states).min() > 0.7
+
+
+def test_ppo_leaves_the_actor_alone_past_the_clip_and_where_the_critic_expected_the_return():
+    state, features = untrained(np.random.default_rng(2000)), np.eye(58)[:1]
+    chance, value = Policy(state["actor"])(features[0], [])[:1], forward(state["critic"], features)[0]
+    for odds, surprise, moves in [(1, 1, True), (1.3, 1, False), (1.3, -1, True), (0.7, -1, False), (1, 0, False)]:
+        (learner := Learner(state)).learn(Experience(features, np.array([0]), chance / odds, value + surprise), 6e-4)
+        assert (np.abs(learner.state()["actor"][-1] - state["actor"][-1]).max() > 1e-6) == moves
+
+
+def test_training_comes_to_prefer_the_strategy_that_lowers_the_value(tmp_path, monkeypatch):
+    def episode(problem, policy, settings, seed):
+        chances = policy(features := np.ones(58), [])
+        strategy = np.random.default_rng(seed).choice(STRATEGIES, p=chances)
+        return [Step(features, chances, strategy, None, None, 10, 1 if strategy == "RD" else 9, 100, 1)]
+
+    monkeypatch.setattr(training, "_episode", episode)
+    assert train(tmp_path / "policy.npz", replace(TINY, episodes=8), epochs=15, workers=1)(np.ones(58), [])[2] > 0.8
 
 
 def test_the_rewards_and_returns_are_the_paper_s():

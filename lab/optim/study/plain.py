@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,14 @@ from lab.optim.suites.problem import Problem
 BATCH = 20
 
 
-def _places(z: NDArray) -> NDArray:
-    return np.arange(len(z)) / max(len(z) - 1, 1)
+@cache
+def _ramp(count: int, top: float) -> NDArray:
+    return np.linspace(0, top, count)
+
+
+@cache
+def _powers(count: int, top: float) -> NDArray:
+    return 10 ** _ramp(count, top)
 
 
 def _osz(v: NDArray) -> NDArray:
@@ -24,21 +31,21 @@ def _osz(v: NDArray) -> NDArray:
 
 
 def _asy(v: NDArray) -> NDArray:
-    return np.where(v > 0, np.abs(v) ** (1 + 0.2 * _places(v) * np.sqrt(np.abs(v))), v)
+    return np.where(v > 0, np.abs(v) ** (1 + _ramp(len(v), 0.2) * np.sqrt(np.abs(v))), v)
 
 
 def _rastrigin(v: NDArray) -> float:
-    z = _asy(_osz(v)) * 10 ** (_places(v) / 2)
+    z = _asy(_osz(v)) * _powers(len(v), 0.5)
     return np.sum(z**2 - 10 * np.cos(2 * np.pi * z) + 10)
 
 
 def _ackley(v: NDArray) -> float:
-    z = _asy(_osz(v)) * 10 ** (_places(v) / 2)
+    z = _asy(_osz(v)) * _powers(len(v), 0.5)
     return -20 * np.exp(-0.2 * np.sqrt(np.mean(z**2))) - np.exp(np.mean(np.cos(2 * np.pi * z))) + 20 + np.e
 
 
 PLAIN: dict[object, Callable[[NDArray], float]] = {
-    BASES["elliptic"]: lambda v: 10 ** (6 * _places(v)) @ _osz(v) ** 2,
+    BASES["elliptic"]: lambda v: _powers(len(v), 6) @ _osz(v) ** 2,
     BASES["rastrigin"]: _rastrigin,
     BASES["ackley"]: _ackley,
     BASES["schwefel"]: lambda v: np.sum(np.cumsum(_asy(_osz(v))) ** 2),

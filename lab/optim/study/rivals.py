@@ -89,6 +89,7 @@ def l_bfgs(f: Meter, random: np.random.Generator) -> None:
 
 def grouping_first(f: Meter, random: np.random.Generator) -> None:
     """Find the interacting variables, then give each group its own CMA-ES, in turns of 50 generations."""
+    f(np.zeros((1, f.dimension)))  # the others start from the best point so far, and the probes are only corners
     groups = differential_groups(f, f.dimension)
     searches = [CMA.start(np.zeros(len(group)), SIGMA, np.eye(len(group)), 20, WIDEST) for group in groups]
     while True:

@@ -13,7 +13,7 @@ from lab import sweep
 from lab.checks import check_choice
 from lab.optim.driver import minimize
 from lab.optim.grouping import STRATEGIES
-from lab.optim.policy import Policy
+from lab.optim.policy import Policy, learned
 from lab.optim.settings import Settings
 from lab.optim.study.rivals import RIVALS, run_rival
 from lab.optim.suites.bns import bns_like
@@ -62,8 +62,10 @@ def trials(
     for arm in runs:
         check_choice("arm", arm, [*ARMS, *policies])
     size = {"budget": budget, "dimension": dimension, "generations": generations}
+    # So that runs of an earlier policy are not taken for this one's.
+    weights = {arm: {"weights": policy.digest} for arm, policy in {"LCC": learned(), **policies}.items()}
     settings = [
-        {"problem": name, "arm": arm, "seed": FIRST_SEED + run, **size}
+        {"problem": name, "arm": arm, "seed": FIRST_SEED + run, **size, **weights.get(arm, {})}
         for run in range(max(runs.values()))
         for arm in runs
         for name in problems
@@ -92,6 +94,7 @@ def _trial(
     generations: int | None,
     data_dir: Folder | None,
     policies: Mapping[str, Policy],
+    weights: str = "",
 ) -> dict[str, Any]:
     f, control = named_problem(problem, dimension, data_dir), problem in MUJOCO
     if arm in RIVALS:

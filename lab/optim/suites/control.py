@@ -28,7 +28,7 @@ class Control:
             import gymnasium
             import mujoco
         except ImportError as error:
-            raise ImportError(f"{error}; install it with: pip install 'driftlab[mujoco]'") from None
+            raise ImportError(f"{error}; install it with: pip install -e '.[mujoco]' in driftlab's folder") from None
         if mujoco.get_mju_user_warning() is None:  # else it writes a log file into the working folder
             mujoco.set_mju_user_warning(logging.getLogger("mujoco").info)
         self.name, self._seed, self._horizon = task, seed, horizon
