@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -13,15 +13,15 @@ from scipy.optimize import OptimizeResult
 from tqdm.auto import tqdm
 
 from lab.checks import check_choice, check_number, check_workers
-from lab.optim.box import Box
+from lab.optim.auto import Auto
 from lab.optim.evaluation import Objective, evaluator
 from lab.optim.interrupts import uninterrupted
 from lab.optim.lcc import LCC
+from lab.optim.search import Search
 from lab.optim.selectors import Selector
 from lab.optim.settings import Settings
 
 METHODS = ("auto", "lcc")
-GROUP_SIZE = 100  # the paper's, at its 1,000 variables
 CHECKPOINT_SECONDS = 60
 
 
@@ -48,10 +48,10 @@ def minimize(
     check_workers(workers)
     if target is not None:
         check_number("target", target)
-    settings = Settings.of(settings)
-    if method == "auto" and settings.groups is None:
-        settings = replace(settings, groups=math.ceil(len(Box.between(lower, upper, x0).free) / GROUP_SIZE))
-    search = LCC(lower, upper, budget=budget, seed=seed, x0=x0, selector=selector, settings=settings)
+    if method == "auto" and settings is not None:
+        raise ValueError('settings are those of method="lcc"; method="auto" has none')
+    make = Auto if method == "auto" else partial(LCC, settings=settings)
+    search: Search = make(lower, upper, budget=budget, seed=seed, x0=x0, selector=selector)
     if checkpoint is not None:
         search = _resumed(search, Path(checkpoint), selector)
 
@@ -94,14 +94,13 @@ def minimize(
     return result
 
 
-def _resumed(search: LCC, path: Path, selector: str | Selector) -> LCC:
+def _resumed(search: Search, path: Path, selector: str | Selector) -> Search:
     if not path.exists():
         search.save(path)  # a path that cannot be written fails before any work
         return search
-    saved = LCC.load(path, selector if callable(selector) else None)
+    saved = search.load(path, selector if callable(selector) else None)
     if changed := [name for name, value in search.recipe.items() if not np.array_equal(value, saved.recipe[name])]:
-        differences = ", ".join(changed).replace("settings", "method or settings")
-        raise ValueError(f"{path} is of a search that differs in {differences}; give a new path to start anew")
+        raise ValueError(f"{path} is of a search that differs in {', '.join(changed)}; give a new path to start anew")
     return saved
 
 

@@ -2,49 +2,41 @@
 
 import math
 from dataclasses import dataclass, field
-from os import PathLike
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.optimize import OptimizeResult
 
-from lab.checks import check_choice, check_count
-from lab.optim import store
-from lab.optim.box import WIDEST, Box, fold, mirror, unfold
-from lab.optim.evaluation import as_values
+from lab.optim.box import WIDEST, fold, mirror, unfold
 from lab.optim.features import Observer
 from lab.optim.grouping import STRATEGIES, decompose
 from lab.optim.kernel import CMA
-from lab.optim.selectors import SELECTORS, Selector, checked, name_of
+from lab.optim.search import Record, Search
+from lab.optim.selectors import SELECTORS, Selector
 from lab.optim.settings import MOST_VARIABLES, Settings
-from lab.optim.steps import Step, history
+from lab.optim.steps import Pass
 from lab.optim.threads import one_thread
 
-KIND = "checkpoint"
 NEAREST = 0.01  # while nothing has worked, the search closes in on its start this far, then looks wide again
 
 
 @dataclass
-class State:
+class State(Record):
     """Where a search stands. The mean, the covariance and sigma are in half widths of the box."""
 
     mean: NDArray
     covariance: NDArray
     sigma: float
-    x: NDArray  # the best point
-    fun: float = math.inf
-    nfev: int = 0
-    failed: int = 0
     origin: NDArray = field(default_factory=lambda: np.empty(0))  # the best point when this step began
     group: int = 0
     samples: list[NDArray] = field(default_factory=list)  # of this group; the last are waiting for their values
-    trace: list[tuple[int, float]] = field(default_factory=list)  # evaluations and best value after each group
 
 
-class LCC:
-    """A search that you drive: `ask` for points, `tell` their values, until it is `done`."""
+class LCC(Search):
+    """The paper's search. See docs/lcc.md."""
+
+    method, strategies, selectors, most_variables = "lcc", STRATEGIES, SELECTORS, MOST_VARIABLES
+    state: State
 
     def __init__(
         self,
@@ -57,54 +49,28 @@ class LCC:
         selector: str | Selector = "learned",
         settings: Settings | None = None,
     ) -> None:
-        self.box = Box.between(lower, upper, x0)
-        count = len(self.box)
-        check_count("the number of variables", count, 1, MOST_VARIABLES)
-        budget = int(budget) if isinstance(budget, float) and budget % 1 == 0 else budget  # as in 2e5
-        check_count("budget", budget, 1)
-        if seed is not None:
-            check_count("seed", seed, 0)
-        if not callable(selector):
-            check_choice("selector", selector, SELECTORS)
-        start = None if x0 is None else np.full(count, x0, dtype=float)
-        self.budget, self.settings = budget, Settings.of(settings).filled(len(self.box.free), budget, start is not None)
-        self.recipe: dict[str, Any] = {"lower": self.box.lower, "upper": self.box.upper, "budget": budget}
-        self.recipe |= {"seed": seed, "x0": start, "selector": name_of(selector), "settings": self.settings}
-
-        self._selector = selector if callable(selector) else SELECTORS[selector]
-        self._random = np.random.Generator(np.random.SFC64(seed))
-        self._sample = min(int(self.settings.sample or 0) + (start is not None), budget)
-        x = self.box.centre if start is None else start
-        self.state = State(unfold(self.box.unit(x)), np.eye(count), float(self.settings.sigma or 1), x.copy())
-        self.steps: list[Step] = []
+        super().__init__(lower, upper, budget, seed, x0, selector)
+        count, started = len(self.box), x0 is not None
+        self.settings = self.recipe["settings"] = Settings.of(settings).filled(len(self.box.free), self.budget, started)
+        self._sample = min(int(self.settings.sample or 0) + started, self.budget)
+        x = self.box.centre if self._start is None else self._start
+        self.state = State(unfold(self.box.unit(x)), np.eye(count), float(self.settings.sigma or 1), x=x.copy())
         self._observer = Observer()
         self._kernel: CMA | None = None
         self._enter(np.arange(count))
         self._propose()
 
-    @property
-    def done(self) -> bool:
-        """Whether the budget is spent."""
-        return self.state.nfev >= self.budget
-
-    def ask(self) -> NDArray:
-        """Return the points to evaluate next, one a row. They stay the same until `tell`."""
-        if self.done:
-            raise ValueError(f"the budget of {self.budget:,} evaluations is spent")
+    def _points(self) -> NDArray:
         points = np.empty((len(self._trials), len(self.box)))
         points[:] = self.state.x
         points[:, self._variables] = self._trials
         return points
 
-    def tell(self, values: ArrayLike) -> None:
-        """Take the points' values, in order. NaN, None or an infinity is a failed evaluation."""
-        if self.done:
-            raise ValueError(f"the budget of {self.budget:,} evaluations is spent")
-        state, kernel, values = self.state, self._kernel, as_values(values, len(self._trials))
-        winner, failed = values.argmin(), values.tolist().count(math.inf)
-        state.nfev, state.failed = state.nfev + len(values), state.failed + failed
-        if values[winner] < state.fun:
-            state.x[self._variables], state.fun = self._trials[winner], float(values[winner])
+    def _keep(self, row: int) -> None:
+        self.state.x[self._variables] = self._trials[row]
+
+    def _learn(self, values: NDArray, failed: int) -> None:
+        state, kernel = self.state, self._kernel
         if kernel is None:
             self._sampled()
         else:
@@ -114,40 +80,20 @@ class LCC:
                     kernel.sigma = WIDEST
             elif len(values) == kernel.population:
                 kernel.tell(values)
-            self.steps[-1].reached(state.fun, state.nfev, kernel.sigma)
+            step = self.steps[-1]
+            step.best, step.evaluations, step.sigma = state.fun, state.nfev, kernel.sigma
             if len(state.samples) == self.settings.generations and not self.done:
                 self._finish_group(kernel)
         if not self.done:
             self._propose()
 
-    def result(self, *, tables: bool = True) -> OptimizeResult:
-        """Return the best point so far, and unless `tables` is false, how the search got there."""
-        state, found = self.state, self.state.fun < math.inf
-        result = OptimizeResult(x=state.x.copy(), fun=state.fun if found else math.nan, nfev=state.nfev)
-        message = "every evaluation failed" if state.nfev and not found else "the budget is spent" if self.done else ""
-        result.update(failed=state.failed, nit=len(self.steps), success=found, message=message)
-        if tables:
-            trace = pd.DataFrame([*state.trace, (state.nfev, state.fun)], columns=["evaluations", "best"])
-            trace = trace.drop_duplicates().replace(math.inf, math.nan)
-            result.update(history=history(self.steps), trace=trace, steps=Steps(self.steps))
-        return result
-
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write a checkpoint."""
-        parts = {"state": self.state, "steps": self.steps, "observer": self._observer, "kernel": self._kernel}
-        store.save(path, KIND, {"recipe": self.recipe, "random": self._random.bit_generator.state, **parts})
+    def _parts(self) -> dict[str, Any]:
+        return {"observer": self._observer, "kernel": self._kernel, "random": self._random.bit_generator.state}
 
     @classmethod
-    def load(cls, path: str | PathLike[str], selector: Selector | None = None) -> Self:
-        """Take up a checkpoint. A selector of your own is not in the file, so give it again."""
-        saved = store.load(path, KIND)
-        recipe = saved["recipe"] | {"settings": Settings(**saved["recipe"]["settings"])}
-        if recipe["selector"] not in SELECTORS:
-            if selector is None or name_of(selector) != recipe["selector"]:
-                raise ValueError(f"{path} was made with the selector {recipe['selector']}; give it again")
-            recipe["selector"] = selector
-        search = cls(**recipe)
-        search.state, search.steps = State(**saved["state"]), [Step(**step) for step in saved["steps"]]
+    def _restored(cls, saved: dict[str, Any]) -> Self:
+        search = cls(**saved["recipe"] | {"settings": Settings(**saved["recipe"]["settings"])})
+        search.state, search.steps = State(**saved["state"]), [Pass(**step) for step in saved["steps"]]
         search._observer, search._random.bit_generator.state = Observer(**saved["observer"]), saved["random"]
         if saved["kernel"]:
             search._kernel = CMA(**saved["kernel"])
@@ -171,12 +117,12 @@ class LCC:
         state = self.state
         left = (self.budget if self._kernel else self._sample) - state.nfev
         self._trials = self._part.points(state.samples[-1])[:left]
-        if state.nfev == 0 and self.recipe["x0"] is not None:
+        if state.nfev == 0 and self._start is not None:
             self._trials[0] = state.x
 
     def _sampled(self) -> None:
         state = self.state
-        if self.recipe["x0"] is None:
+        if self._start is None:
             state.mean += state.samples[-1][: len(self._trials)].sum(axis=0) / self._sample
         if state.nfev >= self._sample and not self.done:
             state.trace.append((state.nfev, state.fun))
@@ -188,12 +134,9 @@ class LCC:
         features = self._observer.features(
             fold(state.mean), state.covariance, state.sigma, state.origin, state.fun, left
         )
-        chances = checked(self._selector(features, self.steps))
-        strategy = STRATEGIES[self._random.choice(len(STRATEGIES), p=chances)]
-        groups, free = np.full(len(variances), -1, np.int16), self.box.free
-        groups[free] = decompose(strategy, variances[free], int(self.settings.groups or 1), self._random)
-        reached = (state.fun, state.fun, state.nfev, state.sigma)
-        self.steps.append(Step(features, chances, strategy, groups, variances.copy(), *reached))
+        step, groups, free = self._decide(features), np.full(len(variances), -1, np.int16), self.box.free
+        groups[free] = decompose(step.strategy, variances[free], int(self.settings.groups or 1), self._random)
+        self.steps.append(Pass(**vars(step), groups=groups, variances=variances.copy(), sigma=state.sigma))
         self._begin_group()
 
     def _begin_group(self) -> None:
@@ -226,10 +169,3 @@ class LCC:
         state.covariance[flipped] *= -1  # a variable seen in a mirror correlates the other way
         state.covariance[:, flipped] *= -1
         return state.covariance[np.ix_(variables, variables)] if len(flipped) else kernel.covariance
-
-
-class Steps(tuple[Step, ...]):
-    """The steps of a result, which would fill the screen if printed."""
-
-    def __repr__(self) -> str:
-        return f"({len(self)} steps)"

@@ -7,19 +7,18 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from lab.optim.features import FEATURES
-from lab.optim.grouping import STRATEGIES
-from lab.optim.policy import forward
+from lab.optim.policy import forward, logits
 
 HIDDEN = (64, 64)
 DISCOUNT, CLIP, PASSES, STEEPEST = 0.999, 0.2, 3, 0.1
+LEAN = 2.5  # the standard deviation of an action that is itself a set of logits
 
 
 class Experience(NamedTuple):
     """Some decisions, with an entry in each array for each."""
 
     features: NDArray
-    actions: NDArray
+    actions: NDArray  # the number of a strategy; or a row of logits, drawn around the actor's
     chances: NDArray  # that the action had when it was taken
     returns: NDArray
 
@@ -30,14 +29,21 @@ def discounted(rewards: list[float]) -> NDArray:
     return np.cumsum((rewards * factors)[::-1])[::-1] / factors
 
 
-def untrained(random: np.random.Generator) -> dict[str, Any]:
+def likelihood(odds: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
+    """Return each action's chance under these logits, up to a constant factor."""
+    if actions.ndim == 1:
+        return odds.softmax(1)[range(len(actions)), actions]
+    return (((actions - odds) / LEAN).square().sum(1) / -2).exp()
+
+
+def untrained(features: int, strategies: int, random: np.random.Generator) -> dict[str, Any]:
     """Return the state of a new learner, with layers drawn as torch draws them."""
 
     def network(outputs: int) -> list[NDArray]:
-        sizes = pairwise((FEATURES, *HIDDEN, outputs))
+        sizes = pairwise((features, *HIDDEN, outputs))
         return [random.uniform(-1, 1, shape) / ins**0.5 for ins, outs in sizes for shape in ((ins, outs), outs)]
 
-    return {"actor": network(len(STRATEGIES)), "critic": network(1), "moments": []}
+    return {"actor": network(strategies), "critic": network(1), "moments": []}
 
 
 class Learner:
@@ -63,7 +69,7 @@ class Learner:
         self._adam.param_groups[0]["lr"] = rate
         advantages = returns - forward(self._critic, features).detach()[:, 0]
         for _ in range(PASSES):
-            ratio = forward(self._actor, features).softmax(1)[range(len(actions)), actions] / chances
+            ratio = likelihood(logits(self._actor, features), actions) / chances
             merit = torch.minimum(ratio * advantages, ratio.clamp(1 - CLIP, 1 + CLIP) * advantages).mean()
             error = (forward(self._critic, features)[:, 0] - returns).square().mean()
             self._adam.zero_grad()

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 
 from lab.optim.grouping import STRATEGIES
+from lab.optim.moves import MOVES
+from lab.optim.moves.signals import SIGNALS
 from lab.optim.policy import Policy, learned
 from lab.optim.steps import Step
 
@@ -28,12 +30,23 @@ def constant(probabilities: NDArray, features: NDArray, steps: Sequence[Step]) -
     return probabilities
 
 
-SELECTORS: dict[str, Selector] = {
-    "learned": lambda features, steps: learned()(features, steps),
-    "table": table,
-    "random": partial(constant, np.full(len(STRATEGIES), 1 / len(STRATEGIES))),
-    **{name: partial(constant, row) for name, row in zip(STRATEGIES, np.eye(len(STRATEGIES)), strict=True)},
-}
+def bandit(features: NDArray, steps: Sequence[Step]) -> NDArray:
+    """Each move once, and then by its last rate of progress."""
+    return softmax(features[SIGNALS:])
+
+
+def _plain(strategies: Sequence[str]) -> dict[str, Selector]:
+    count = len(strategies)
+    fixed = {name: partial(constant, row) for name, row in zip(strategies, np.eye(count), strict=True)}
+    return {"random": partial(constant, np.full(count, 1 / count)), **fixed}
+
+
+def _learned(method: str, features: NDArray, steps: Sequence[Step]) -> NDArray:
+    return learned(method)(features, steps)
+
+
+SELECTORS: dict[str, Selector] = {"learned": partial(_learned, "lcc"), "table": table, **_plain(STRATEGIES)}
+SCHEDULES: dict[str, Selector] = {"learned": partial(_learned, "auto"), "bandit": bandit, **_plain(MOVES)}
 
 
 def name_of(selector: str | Selector) -> str:
@@ -43,13 +56,15 @@ def name_of(selector: str | Selector) -> str:
     return selector if isinstance(selector, str) else f"{getattr(selector, '__name__', type(selector).__name__)}()"
 
 
-def checked(answer: ArrayLike) -> NDArray:
-    """Return a selector's answer as probabilities."""
+def checked(answer: ArrayLike, strategies: Sequence[str], allowed: NDArray | None) -> NDArray:
+    """Return a selector's answer as probabilities of the allowed strategies; even ones, if it wants none of those."""
     chances = np.asarray(answer)
     if (
-        chances.shape != (len(STRATEGIES),)
+        chances.shape != (len(strategies),)
         or chances.dtype.kind not in "fiub"
         or not (chances.min() >= 0 and abs(chances.sum() - 1) < 1e-4)
     ):
-        raise ValueError(f"the selector must return probabilities for {', '.join(STRATEGIES)}, got {answer!r}")
+        raise ValueError(f"the selector must return probabilities for {', '.join(strategies)}, got {answer!r}")
+    if allowed is not None:
+        chances = chances * allowed if (chances * allowed).any() else allowed
     return chances / chances.sum(dtype=float)

@@ -7,26 +7,17 @@ from dataclasses import dataclass
 import pandas as pd
 from numpy.typing import NDArray
 
-from lab.optim.grouping import STRATEGIES
-
 
 @dataclass
 class Step:
-    """One decision and what came of it: a pass over all groups."""
+    """One decision and what came of it."""
 
     features: NDArray  # what the selector saw
     probabilities: NDArray  # of each strategy
     strategy: str
-    groups: NDArray  # each variable's group
-    variances: NDArray  # that they were grouped by
     before: float  # the best value, infinite while every evaluation has failed
     best: float
     evaluations: int  # spent by its end
-    sigma: float
-
-    def reached(self, best: float, evaluations: int, sigma: float) -> None:
-        """Note how far the step has come."""
-        self.best, self.evaluations, self.sigma = best, evaluations, sigma
 
     @property
     def fall(self) -> float:
@@ -39,11 +30,32 @@ class Step:
         return share(self.fall, max(abs(self.before), abs(self.best)))
 
 
-def history(steps: Sequence[Step]) -> pd.DataFrame:
+@dataclass
+class Pass(Step):
+    """A step of LCC, which passes over all groups."""
+
+    groups: NDArray  # each variable's group
+    variances: NDArray  # that they were grouped by
+    sigma: float
+
+
+class Steps(tuple[Step, ...]):
+    """The steps of a result, which would fill the screen if printed."""
+
+    def __repr__(self) -> str:
+        return f"({len(self)} steps)"
+
+
+def history(steps: Sequence[Step], strategies: Sequence[str]) -> pd.DataFrame:
     """Return a row for each step: its strategy, where it ended, and the probability that each strategy had."""
-    columns = ["step", "strategy", "evaluations", "best", "sigma", *STRATEGIES]
-    rows = [(n, s.strategy, s.evaluations, s.best, s.sigma, *s.probabilities) for n, s in enumerate(steps, 1)]
+    rows = [(n, s.strategy, s.evaluations, s.best, *s.probabilities) for n, s in enumerate(steps, 1)]
+    columns = ["step", "strategy", "evaluations", "best", *strategies]
     return pd.DataFrame(rows, columns=columns).replace(math.inf, math.nan)
+
+
+def folds(before: float, after: float) -> float:
+    """Return the fall of a value's logarithm, which for values of any sign is that of its share that is left."""
+    return -math.log1p(-min(share(before - after, max(abs(before), abs(after))), 1 - 1e-12))
 
 
 def share(part: float, whole: float) -> float:

@@ -19,7 +19,8 @@ from lab.optim.study.rivals import RIVALS, run_rival
 from lab.optim.suites.bns import bns_like
 from lab.optim.suites.cec import cec2013, lookalike
 from lab.optim.suites.control import TASKS, Control
-from lab.optim.training import SOLVED, Training, train
+from lab.optim.courses import SOLVED, Training
+from lab.optim.training import train
 
 Folder = str | PathLike[str]
 SELECTED = {"LCC": "learned", "CC-CMAES": "table", "random": "random", **{name: name for name in STRATEGIES}}
@@ -63,7 +64,7 @@ def trials(
         check_choice("arm", arm, [*ARMS, *policies])
     size = {"budget": budget, "dimension": dimension, "generations": generations}
     # So that runs of an earlier policy are not taken for this one's.
-    weights = {arm: {"weights": policy.digest} for arm, policy in {"LCC": learned(), **policies}.items()}
+    weights = {arm: {"weights": policy.digest} for arm, policy in {"LCC": learned("lcc"), **policies}.items()}
     settings = [
         {"problem": name, "arm": arm, "seed": FIRST_SEED + run, **size, **weights.get(arm, {})}
         for run in range(max(runs.values()))

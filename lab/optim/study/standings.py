@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.stats import mannwhitneyu
 
 from lab.files import packaged
-from lab.optim.training import SOLVED
+from lab.optim.courses import SOLVED
 
 ALPHA, RESAMPLES = 0.05, 2000
 

@@ -1,0 +1,131 @@
+"""The moves of one search, with all that they keep between steps."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lab.optim.moves import MOVES
+from lab.optim.moves.axes import Axes, jump
+from lab.optim.moves.evolution import Evolution
+from lab.optim.moves.newton import Newton
+from lab.optim.moves.site import ROWS, Play, Site
+from lab.optim.moves.survey import survey
+from lab.optim.steps import folds
+
+NOISY = 1e-4  # a point's value varies by more than this share, so small differences say nothing
+SURVEYED, SLOPED = 40, 10  # the budget for each variable from which a survey, and a whole gradient, are affordable
+ITERATIONS = 8  # of Newton in one visit to a group
+
+
+@dataclass
+class Part:
+    """Some variables that are searched together."""
+
+    variables: NDArray
+    newton: Newton = field(default_factory=Newton)
+    evolution: Evolution = field(default_factory=Evolution)
+    rate: float = math.inf  # the fall for each evaluation in Newton's last visit
+    seen: int = 0  # the evaluations by its end
+
+    @classmethod
+    def restored(cls, saved: dict[str, Any]) -> Self:
+        """Return what a checkpoint holds."""
+        return cls(**saved | {"newton": Newton(**saved["newton"]), "evolution": Evolution.restored(saved["evolution"])})
+
+
+@dataclass
+class Tally:
+    """What a move has done."""
+
+    spent: int = 0
+    seen: int = 0
+    rate: float = 0.0  # in its last step: the fall of the logarithm of the best value, for each evaluation
+
+
+@dataclass
+class Pool:
+    """A search's knowledge of its problem."""
+
+    site: Site
+    axes: Axes
+    whole: Part
+    loose: NDArray  # the variables of no group
+    tallies: dict[str, Tally]
+    groups: list[Part] = field(default_factory=list)  # if there are any, the loose variables are one more
+    separable: int = 0  # loose variables that are known to interact with no other
+    noisy: bool = False
+
+    @classmethod
+    def fresh(cls, site: Site) -> Self:
+        """Begin with no knowledge."""
+        variables = np.arange(len(site.x))
+        return cls(site, Axes.fresh(len(variables)), Part(variables), variables, {move: Tally() for move in MOVES})
+
+    @classmethod
+    def restored(cls, saved: dict[str, Any]) -> Self:
+        """Return what a checkpoint holds."""
+        parts = {"site": Site(**saved["site"]), "axes": Axes(**saved["axes"]), "whole": Part.restored(saved["whole"])}
+        tallies = {move: Tally(**tally) for move, tally in saved["tallies"].items()}
+        return cls(**saved | parts | {"tallies": tallies, "groups": list(map(Part.restored, saved["groups"]))})
+
+    def opening(self, random: np.random.Generator) -> Play[None]:
+        """Find a point that works, see if its value repeats, and if the budget allows, find the groups."""
+        site, count = self.site, len(self.site.x)
+        twice = yield np.tile(site.x, (2, 1))
+        while site.fun == math.inf:
+            shares = np.geomspace(0.01, 1, ROWS)[:, None]
+            yield site.x + shares * (random.uniform(-1, 1, (ROWS, count)) - site.x)
+            twice = yield np.tile(site.x, (2, 1))
+        self.noisy = bool(NOISY * abs(site.fun) < np.ptp(twice) < math.inf)
+        if self.noisy or site.budget < SURVEYED * count:
+            return
+        groups, self.separable = yield from survey(site, (yield from self.axes.sweep(site)))
+        if groups and len(groups[0]) < count:
+            self.loose = np.setdiff1d(self.loose, np.concatenate(groups))
+            self.groups = [Part(variables) for variables in [*groups, self.loose] if len(variables)]
+
+    def allowed(self) -> NDArray:
+        """Return whether each move can be played."""
+        loose, grouped, sloped = len(self.loose) > 0, bool(self.groups), self.site.budget >= SLOPED * len(self.site.x)
+        exact = not self.noisy
+        return np.array([loose and exact, loose and exact, grouped, sloped and exact, grouped, True])
+
+    def step(self, move: str, random: np.random.Generator) -> Play[None]:
+        """Play a move for a share of the budget: a hundredth at first, and later a thirtieth."""
+        site, tally = self.site, self.tallies[move]
+        before, start = site.fun, site.nfev
+        share = np.clip(start / 8, site.budget / 100, site.budget / 30) if tally.spent else site.budget / 100
+        end = start + min(share, 30 * len(site.x) + 300)
+        while (yield from self._play(move, end, random)) and site.nfev < end:
+            pass
+        spent = site.nfev - start
+        self.tallies[move] = Tally(tally.spent + spent, site.nfev, folds(before, site.fun) / spent)
+
+    def restless(self) -> Part:
+        """Return the group whose samples' values differ most."""
+        return max(self.groups or [self.whole], key=lambda part: part.evolution.spread)
+
+    def _play(self, move: str, end: float, random: np.random.Generator) -> Play[bool]:
+        """Play a move once, and return whether it is worth going on."""
+        site = self.site
+        match move:
+            case "axes":
+                yield from self.axes.visit(site, self.loose)
+            case "jumps":
+                yield from jump(site, self.loose, random)
+            case "Newton":
+                return (yield from self.whole.newton.iterate(site, self.whole.variables))
+            case "group Newton":
+                part = max(self.groups, key=lambda part: (part.rate * (site.nfev - part.seen + 1), -part.seen))
+                before, start = site.fun, site.nfev
+                for _ in range(ITERATIONS):
+                    if not (yield from part.newton.iterate(site, part.variables)) or site.nfev >= end:
+                        break
+                part.rate, part.seen = (before - site.fun) / (site.nfev - start), site.nfev
+            case _:
+                part = self.whole if move == "evolution" else self.restless()
+                yield from part.evolution.generation(site, part.variables, random)
+        return True

@@ -1,0 +1,36 @@
+"""The numbers from which a selector picks a move. None depends on the scale of the values."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lab.optim.moves import MOVES
+from lab.optim.moves.pool import Pool
+
+SIGNALS = 4 * len(MOVES) + 14  # followed by the logarithm of the bandit's odds for each move
+FLOOR, GREED = 0.03, 1.5  # the bandit's odds are (rate / best rate + FLOOR) ** GREED
+NEVER = -50.0
+
+
+def signals(pool: Pool, allowed: NDArray) -> NDArray:
+    """Return the state of a search."""
+    site, count, newton = pool.site, len(pool.site.x), pool.whole.newton
+    spent, seen, rates = np.array([(tally.spent, tally.seen, tally.rate) for tally in pool.tallies.values()]).T
+    whole = [2 * site.nfev / site.budget - 1, math.log10(count) - 2, math.log10(site.budget / count) - 2]
+    whole += [pool.separable / count, 1 - len(pool.loose) / count, pool.axes.additivity]
+    whole += [newton.failures, newton.stride / 2]
+    with np.errstate(all="ignore"):
+        for evolution in (pool.whole.evolution, pool.restless().evolution):
+            sizes = np.array([evolution.spread, evolution.lag]) / abs(site.fun)
+            whole += [*np.log10(sizes.clip(1e-6, 1e6)) / 3, math.log10(max(evolution.pace * site.budget, 0.01)) / 2]
+    progress = np.log10(rates * site.budget + 0.01).clip(max=3) / 2
+    moves = [allowed, progress * (spent > 0), spent / site.nfev, (site.nfev - seen) / site.budget]
+    return np.nan_to_num(np.concatenate([whole, *moves, _odds(rates, spent > 0, allowed)]))
+
+
+def _odds(rates: NDArray, tried: NDArray, allowed: NDArray) -> NDArray:
+    """A bandit: each move once, and then by its last rate."""
+    if (allowed & ~tried).any():
+        return np.where(allowed, -10.0 * tried, NEVER)
+    return np.where(allowed, GREED * np.log(rates / max(rates.max(), 1e-300) + FLOOR), NEVER)
