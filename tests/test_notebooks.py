@@ -29,7 +29,12 @@ EXPECTED = {
         r"Stopped in round 1[45]:[\s\S]*orange +1\.0\d +1\.[23][\s\S]*GSME: healthy",
     ),
     "audit": ({"rows": 10_000, "live_rounds": 120, "repeats": 1}, 0, r"50 items +\d[\s\S]*late +\d+\.\d+"),
-    "10_thousands_of_variables": ({"dimension": 50}, 1, r"Step 20 picks [\s\S]*MaVD +RD\nmin +\d+\.\d"),
+    "10_thousands_of_variables": (
+        {"dimension": 50},
+        2,
+        r"Step 20 picks [\s\S]*MaVD +RD\nmin +\d+\.\d[\s\S]*and auto at \d",
+    ),
+    "auto_design": ({"problems": 2}, 2, r"LCC +0\.\d[\s\S]*without evolution +\d[\s\S]*\d+ epochs"),
     "lcc": (
         {"budget": 600, "runs": 2, "other_runs": 1, "dimension": 20},
         2,

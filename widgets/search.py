@@ -9,10 +9,16 @@ from scipy.optimize import OptimizeResult
 from lab import charts
 from widgets.view import ChartView, headless
 
-GROUPS = {
+MEANINGS = {
     "MiVD": "variables of like variance go together",
     "MaVD": "each group gets variables of every variance",
     "RD": "the groups are drawn at random",
+    "axes": "one variable at a time moves to the foot of a parabola",
+    "jumps": "one variable at a time tries a far place",
+    "group Newton": "quasi-Newton steps in the groups that gain most",
+    "Newton": "quasi-Newton steps over all variables",
+    "group evolution": "CMA-ES in the groups that matter most",
+    "evolution": "CMA-ES over all variables",
 }
 
 
@@ -37,7 +43,7 @@ class SearchStepper(ui.VBox):
     def _told(self, number: int) -> str:
         step = self.result.steps[number - 1]
         fall = f"The best value goes from {step.before:.4g} to {step.best:.4g}."
-        return f"Step {number} picks {step.strategy}: {GROUPS[step.strategy]}. {fall}"
+        return f"Step {number} picks {step.strategy}: {MEANINGS[step.strategy]}. {fall}"
 
     def _ipython_display_(self) -> None:
         if headless():

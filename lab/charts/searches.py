@@ -6,16 +6,16 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from lab.charts.figure import BLUE, GREY, PURPLE, WIDTH, Figure, Rows, layout, panel, rows, thinned
+from lab.charts.figure import BLUE, GREY, PURPLE, SKY, WIDTH, Figure, Rows, layout, panel, rows, thinned
 from lab.checks import check_count
-from lab.optim.grouping import STRATEGIES
+from lab.optim.steps import Pass
 
 MOST_POINTS, MOST_STEPS = 1000, 200
-STRATEGY = alt.Color("strategy:N", title=None, scale=alt.Scale(domain=STRATEGIES, range=[BLUE, "#E69F00", PURPLE]))
+COLOURS = [BLUE, "#E69F00", PURPLE, SKY, "#009E73", "#D55E00"]
 
 
 def search(result: Any, step: int | None = None) -> Figure:
-    """Show a search up to a step, the last by default: its best value, the selector's odds, and that step's groups."""
+    """Show a search up to a step, the last by default: its best value, the selector's odds, and LCC's groups."""
     if not result.steps:
         raise ValueError("this search made no step; give it a larger budget")
     step = len(result.steps) if step is None else step
@@ -23,23 +23,26 @@ def search(result: Any, step: int | None = None) -> Figure:
     shown, trace = result.steps[step - 1], result.trace.dropna()
     trace = trace.iloc[thinned(len(trace), MOST_POINTS)]
     history = result.history.iloc[np.union1d(thinned(len(result.steps), MOST_STEPS), [step - 1])]
-    odds = history.melt("step", list(STRATEGIES), "name", "chance").rename(columns={"name": "strategy"})
-    variables = thinned(len(shown.groups), MOST_POINTS)
-    groups = {"variable": variables, "variance": shown.variances[variables], "group": shown.groups[variables] + 1}
+    names = tuple(history.columns.drop(["step", "strategy", "evaluations", "best"]))
+    odds = history.melt("step", list(names), "name", "chance").rename(columns={"name": "strategy"})
     tables = {
         "trace": _exact(trace.assign(past=trace["evaluations"] <= shown.evaluations)),
         "odds": _exact(odds.assign(past=odds["step"] <= step)),
         "picks": _exact(history.loc[history["step"] <= step, ["step", "strategy"]]),
-        "groups": _exact(pd.DataFrame(groups)),
     }
-    return Figure(_search("log" if trace["best"].min() > 0 else "linear"), tables)
+    if isinstance(shown, Pass):
+        variables = thinned(len(shown.groups), MOST_POINTS)
+        groups = {"variable": variables, "variance": shown.variances[variables], "group": shown.groups[variables] + 1}
+        tables["groups"] = _exact(pd.DataFrame(groups))
+    return Figure(_search("log" if trace["best"].min() > 0 else "linear", names, "groups" in tables), tables)
 
 
 def learning(curve: pd.DataFrame) -> Figure:
     """Show a `learning_curve`: the final values and the policy's mean probabilities, epoch by epoch."""
-    epochs = curve.groupby("epoch", as_index=False)[["log10_best", *STRATEGIES]].mean()
-    odds = epochs.melt("epoch", list(STRATEGIES), "strategy", "chance")
-    return Figure(_learning(), {"epochs": _exact(epochs), "odds": _exact(odds)})
+    names = tuple(curve.columns.drop(["epoch", "function", "evaluations", "log10_best", "critic"]))
+    epochs = curve.groupby("epoch", as_index=False)[["log10_best", *names]].mean()
+    odds = epochs.melt("epoch", list(names), "strategy", "chance")
+    return Figure(_learning(names), {"epochs": _exact(epochs), "odds": _exact(odds)})
 
 
 def ratios(duels: pd.DataFrame) -> Figure:
@@ -53,8 +56,12 @@ def _exact(table: pd.DataFrame) -> Rows:
     return table.to_dict("records")  # type: ignore[return-value]
 
 
+def _coloured(names: tuple[str, ...]) -> alt.Color:
+    return alt.Color("strategy:N", title=None, scale=alt.Scale(domain=names, range=COLOURS[: len(names)]))
+
+
 @layout
-def _search(scale: Any) -> Any:
+def _search(scale: Any, names: tuple[str, ...], grouped: bool) -> Any:
     best = alt.Y(
         "best:Q",
         title="best value",
@@ -68,11 +75,11 @@ def _search(scale: Any) -> Any:
     odds = odds.encode(
         x=step,
         y=alt.Y("chance:Q", title="probability", scale=alt.Scale(domain=[0, 1], nice=False)),
-        color=STRATEGY,
+        color=_coloured(names),
         opacity=alt.condition("datum.past", alt.value(1), alt.value(0.15)),
         tooltip=["step:O", "strategy:N", alt.Tooltip("chance:Q", format=".2f")],
     )
-    picks = panel("picks", 178).mark_circle(y=-8, opacity=1, size=60).encode(x=step, color=STRATEGY)
+    picks = panel("picks", 178).mark_circle(y=-8, opacity=1, size=60).encode(x=step, color=_coloured(names))
     groups = panel("groups", 170, 2 * WIDTH + 60).mark_circle(size=22, opacity=1)
     groups = groups.encode(
         x=alt.X("variable:Q", scale=alt.Scale(nice=False), axis=alt.Axis(grid=False)),
@@ -81,17 +88,17 @@ def _search(scale: Any) -> Any:
         tooltip=["variable:Q", "group:N", alt.Tooltip("variance:Q", format=".3g")],
     )
     top = converging.properties(title="Convergence") | (odds + picks).properties(title="The selector's odds and picks")
-    whole = top.resolve_scale(color="independent") & groups.properties(title="This step's groups")
-    return whole.resolve_scale(color="independent")
+    top = top.resolve_scale(color="independent")
+    return (top & groups.properties(title="This step's groups")).resolve_scale(color="independent") if grouped else top
 
 
 @layout
-def _learning() -> Any:
+def _learning(names: tuple[str, ...]) -> Any:
     epoch = alt.X("epoch:Q", scale=alt.Scale(nice=False, zero=False), axis=alt.Axis(tickMinStep=1, grid=False))
     value = alt.Y("log10_best:Q", title="mean log10 of the final value", scale=alt.Scale(zero=False))
     chance = alt.Y("chance:Q", title="mean probability", scale=alt.Scale(domain=[0, 1]))
     values = panel("epochs", 180).mark_line(color=GREY).encode(x=epoch, y=value)
-    return values | panel("odds", 180).mark_line().encode(x=epoch, y=chance, color=STRATEGY)
+    return values | panel("odds", 180).mark_line().encode(x=epoch, y=chance, color=_coloured(names))
 
 
 @layout

@@ -137,6 +137,7 @@ def run(
 @app.command()
 def train(
     policy: Annotated[Path, typer.Argument(metavar="POLICY.npz", help="Written after each epoch, and resumed.")],
+    method: Annotated[str, typer.Option(help="Whose policy: lcc or auto.")] = "lcc",
     epochs: Annotated[int, typer.Option(help="How many the file should have in the end.")] = 90,
     data_dir: Annotated[Path | None, typer.Option(help="CEC 2013's data. [default: download it]")] = None,
     workers: Annotated[int, typer.Option(help="Processes; -1 is one on each core.")] = -1,
@@ -148,13 +149,13 @@ def train(
     lookalikes: Annotated[int | None, typer.Option(metavar="DIMENSION", help="Train on generated functions.")] = None,
     seed: Annotated[int | None, typer.Option(help="[default: 0]")] = None,
 ) -> None:
-    """Train the optimizer's policy with PPO on the seven training functions of CEC 2013."""
+    """Train an optimizer's policy with PPO, on CEC 2013's training functions and, for auto, generated problems."""
     from lab import optim
 
     given: dict[str, Any] = {"budget": budget, "generations": generations, "episodes": episodes, "reward": reward}
-    given |= {"without": without, "lookalikes": lookalikes, "seed": seed}
+    given |= {"method": method, "without": without, "lookalikes": lookalikes, "seed": seed}
     with _plain_errors():
         settings = optim.Training(**{name: value for name, value in given.items() if value is not None})
         optim.train(policy, settings, epochs=epochs, data_dir=data_dir, workers=workers, progress=True)
-        curve = optim.learning_curve(policy).groupby("epoch")[["log10_best", *optim.STRATEGIES]].mean()
-    typer.echo(f"{curve.tail().round(3)}\n{policy} has {len(curve)} epochs")
+        curve = optim.learning_curve(policy).drop(columns=["function", "evaluations", "critic"]).groupby("epoch").mean()
+    typer.echo(f"{curve.tail().round(3).to_string()}\n{policy} has {len(curve)} epochs")

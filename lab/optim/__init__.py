@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lab.optim.auto import Auto
+    from lab.optim.courses import Training
     from lab.optim.driver import minimize
     from lab.optim.grouping import STRATEGIES
     from lab.optim.lcc import LCC
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
     from lab.optim.suites.bns import bns_like
     from lab.optim.suites.cec import cec2013, lookalike
     from lab.optim.suites.control import Control
-    from lab.optim.courses import Training
     from lab.optim.training import learning_curve, train
 
 __all__ = [

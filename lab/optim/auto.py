@@ -96,18 +96,19 @@ class Auto(Search):
         search._pool = Pool.restored(saved["began"]["pool"])
         search._random.bit_generator.state = saved["began"]["random"]
         search._begin()
-        search._replay(saved["marks"], saved["values"])
+        if not (search.done or search._replay(saved["marks"], saved["values"])):
+            # Another machine's rounding took another course. Go on from the best point, with a new step.
+            site, state, box = search._pool.site, search.state, search.box
+            site.x, site.fun, site.nfev = box.unit(state.x)[box.free], state.fun, state.nfev
+            search._next_step()
         return search
 
-    def _replay(self, marks: NDArray, values: NDArray) -> None:
+    def _replay(self, marks: NDArray, values: NDArray) -> bool:
+        """Play the step again with its stored values, and return whether it asked for the same points."""
         for mark in marks.tolist():
             own, values = np.split(values, [len(self._trials)])
-            same = len(own) == len(self._trials) and math.isclose(mark, self._trials[-1].sum(), abs_tol=1e-9)
             self._told.append((mark, own))
+            same = len(own) == len(self._trials) and math.isclose(mark, self._trials[-1].sum(), abs_tol=1e-9)
             if not (same and self._advance(own)):
-                break
-        site, state = self._pool.site, self.state
-        if not self.done and (site.nfev != state.nfev or self._play.gi_frame is None):
-            # Another machine's rounding took another course. Go on from the best point, with a new step.
-            site.x, site.fun, site.nfev = self.box.unit(state.x)[self.box.free], state.fun, state.nfev
-            self._next_step()
+                return False
+        return not len(values)

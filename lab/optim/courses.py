@@ -123,7 +123,7 @@ COURSES = {"lcc": Paper, "auto": Varied}
 
 def play(problem: Problem, budget: int, method: str, options: dict[str, Any]) -> Episode:
     """Return the steps of one search."""
-    common = {"budget": budget, "vectorized": True, "method": method, "target": SOLVED}
+    common: dict[str, Any] = {"budget": budget, "vectorized": True, "method": method, "target": SOLVED}
     return list(minimize(problem, problem.lower, problem.upper, **common | options).steps)
 
 

@@ -10,7 +10,7 @@ from scipy.special import softmax
 from lab.optim.grouping import STRATEGIES
 from lab.optim.moves import MOVES
 from lab.optim.moves.signals import SIGNALS
-from lab.optim.policy import Policy, learned
+from lab.optim.policy import Policy, learned, logits
 from lab.optim.steps import Step
 
 Selector = Callable[[NDArray, Sequence[Step]], ArrayLike]
@@ -33,6 +33,11 @@ def constant(probabilities: NDArray, features: NDArray, steps: Sequence[Step]) -
 def bandit(features: NDArray, steps: Sequence[Step]) -> NDArray:
     """Each move once, and then by its last rate of progress."""
     return softmax(features[SIGNALS:])
+
+
+def without(move: str, features: NDArray, steps: Sequence[Step]) -> NDArray:
+    """The learned schedule with one move taken away, to see what that move is worth."""
+    return softmax(np.where(np.array(MOVES) == move, -np.inf, logits(learned("auto").actor, features)))
 
 
 def _plain(strategies: Sequence[str]) -> dict[str, Selector]:

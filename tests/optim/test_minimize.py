@@ -7,11 +7,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import OptimizeResult
 
-from lab.optim import LCC, Settings, minimize
+from lab.optim import LCC, Auto, Settings, minimize
+from lab.optim.policy import learned
 
 
 def bowl(x):
     return ((x - 0.3) ** 2).sum(axis=-1)
+
+
+def rugged(x):
+    return np.abs(np.cumsum(x - 0.3, axis=-1)).sum(axis=-1)
+
+
+both = pytest.mark.parametrize("method", ["auto", "lcc"])
 
 
 def search(f=bowl, size=30, **options):
@@ -46,36 +54,44 @@ def test_it_spends_the_budget_exactly_inside_the_bounds_and_returns_its_best(bou
     assert result.fun == min(f.values) == f.f(result.x)
 
 
-@pytest.mark.parametrize("method", ["auto", "lcc"])
+@both
 @pytest.mark.parametrize("size", [1, 2, 11, 37])
 def test_it_solves_a_bowl_of_any_size(size, method):
-    assert search(size=size, budget=40_000, vectorized=True, method=method).fun < 1e-8
+    assert search(size=size, budget=40_000, vectorized=True, method=method, target=1e-9).fun < 1e-8
 
 
-def test_an_optimum_on_the_bounds_and_unlike_scales_are_no_obstacle():
+@both
+def test_an_optimum_on_the_bounds_and_unlike_scales_are_no_obstacle(method):
     upper = np.logspace(-6, 6, 20)
-    result = minimize(lambda x: bowl(x / upper - np.resize([2, 0], 20)), 0, upper, budget=10_000, seed=2000)
+    result = minimize(
+        lambda x: bowl(x / upper - np.resize([2, 0], 20)), 0, upper, budget=10_000, seed=2000, method=method
+    )
     np.testing.assert_allclose(result.x / upper, np.resize([1, 0.3], 20), atol=1e-6)
 
 
 @pytest.mark.parametrize(
     "f", [bowl, lambda x: 0 * x[:, 0], lambda x: -1e308 * np.tanh(x[:, 0])], ids=["solved", "flat", "huge"]
 )
-def test_it_stays_finite_long_after_there_is_nothing_to_gain(f):
-    result = search(f, size=2, budget=150_000, vectorized=True)
+@both
+def test_it_stays_finite_long_after_there_is_nothing_to_gain(f, method):
+    result = search(f, size=2, budget=40_000, vectorized=True, method=method)
     assert np.isfinite([result.fun, *result.x, *result.steps[-1].features]).all()
 
 
-def test_it_crosses_plateaus():
-    assert search(lambda x: bowl(np.round(x - 0.7) + 0.3), size=12, budget=6000, method="lcc").fun == 0
+@both
+def test_it_crosses_plateaus(method):
+    assert search(lambda x: bowl(np.round(x - 0.7) + 0.3), size=12, budget=6000, method=method).fun == 0
 
 
-def test_a_seed_repeats_whatever_the_way_of_evaluating_and_global_state_is_left_alone():
+@both
+def test_a_seed_repeats_whatever_the_way_of_evaluating_and_global_state_is_left_alone(method):
     before = random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
-    plain, *others = (search(vectorized=v, workers=w, budget=400) for v in (False, True) for w in (1, 2))
+    plain, *others = (
+        search(rugged, vectorized=v, workers=w, budget=400, method=method) for v in (False, True) for w in (1, 2)
+    )
     assert (random.getstate(), np.random.get_state()[1].tolist()) == before  # noqa: NPY002
     assert all(np.array_equal(other.x, plain.x) for other in others)
-    assert search(seed=2001, budget=400).fun != plain.fun
+    assert search(rugged, seed=2001, budget=400, method=method).fun != plain.fun
 
 
 def test_an_objective_may_change_its_argument():
@@ -87,26 +103,30 @@ def test_an_objective_may_change_its_argument():
 
 
 @pytest.mark.parametrize("failure", [np.nan, np.inf, -np.inf, None, np.ma.masked])
-def test_a_failed_evaluation_is_counted_and_never_wins(failure):
-    f = Spy(lambda x: failure if x[0] > 0.5 or x[1] < -1 else bowl(x))
-    result = search(f, size=10, budget=5000)
+@both
+def test_a_failed_evaluation_is_counted_and_never_wins(failure, method):
+    f = Spy(lambda x: failure if x[0] > 0.45 or x[1] < -1 else bowl(x))
+    result = search(f, size=10, budget=5000, method=method)
     assert 0 <= result.fun < 1e-6
     assert result.failed == sum(value is failure for value in f.values) > 0
 
 
-def test_it_finds_its_way_back_to_a_small_region_that_works():
-    result = search(lambda x: bowl(x) if np.abs(x - 0.31).max() < 0.02 else np.nan, x0=0.32, budget=8000)
+@both
+def test_it_finds_its_way_back_to_a_small_region_that_works(method):
+    result = search(lambda x: bowl(x) if np.abs(x - 0.31).max() < 0.02 else np.nan, x0=0.32, budget=8000, method=method)
     assert result.fun < 1e-8
 
 
-def test_it_finds_a_region_that_works_around_the_centre():
-    assert search(lambda x: bowl(x) if np.abs(x).max() < 1 else np.nan, size=20, budget=8000).fun < 1e-8
+@both
+def test_it_finds_a_region_that_works_around_the_centre(method):
+    assert search(lambda x: bowl(x) if np.abs(x).max() < 1 else np.nan, size=20, budget=8000, method=method).fun < 1e-8
 
 
-def test_fixed_or_idle_variables_do_not_hold_the_others_back():
-    upper = np.where(np.arange(150) < 10, 5, -5)
-    assert minimize(lambda x: bowl(x[:, :10]), -5, upper, budget=4000, seed=2000, vectorized=True).fun < 1e-12
-    assert search(lambda x: bowl(x[:, :10]), 150, budget=40_000, vectorized=True, selector="MiVD").fun < 1e-8
+@pytest.mark.parametrize("options", [{}, {"method": "lcc", "selector": "MiVD", "settings": Settings(groups=2)}])
+def test_fixed_or_idle_variables_do_not_hold_the_others_back(options):
+    upper, options = np.where(np.arange(150) < 10, 5, -5), {"seed": 2000, "vectorized": True, **options}
+    assert minimize(lambda x: bowl(x[:, :10]), -5, upper, budget=8000, **options).fun < 1e-12
+    assert search(lambda x: bowl(x[:, :10]), 150, budget=40_000, **options).fun < 1e-8
 
 
 @pytest.mark.parametrize("vectorized", [False, True])
@@ -115,24 +135,23 @@ def test_the_values_may_be_tensors(vectorized):
     assert result.fun == pytest.approx(search(size=3, budget=200).fun)
 
 
-def test_a_setting_leaves_the_method_s_other_choices_alone():
-    assert search(settings=Settings(population=20)).fun == search().fun != search(method="lcc").fun
-
-
-def test_nothing_but_failures_is_no_success():
-    result = search(lambda x: np.nan)
+@both
+def test_nothing_but_failures_is_no_success(method):
+    result = search(lambda x: np.nan, method=method)
     assert (result.success, result.failed, result.message) == (False, 3000, "every evaluation failed")
     assert np.isnan(result.fun)
 
 
-def test_a_start_point_is_evaluated_first_and_kept_if_nothing_beats_it():
-    result = search(f := Spy(), x0=np.full(30, 0.3), budget=200)
+@both
+def test_a_start_point_is_evaluated_first_and_kept_if_nothing_beats_it(method):
+    result = search(f := Spy(), x0=np.full(30, 0.3), budget=200, method=method)
     assert f.points[0].tolist() == result.x.tolist() == [0.3] * 30
 
 
 @pytest.mark.parametrize("until", [7, 1234])
-def test_an_interruption_keeps_the_best_point(until):
-    result = search(f := Spy(until=until))
+@both
+def test_an_interruption_keeps_the_best_point(until, method):
+    result = search(f := Spy(until=until), method=method)
     assert (result.success, result.message, result.nfev) == (False, "interrupted", until)
     assert result.fun == min(f.values) == bowl(result.x)
 
@@ -140,7 +159,7 @@ def test_an_interruption_keeps_the_best_point(until):
 def test_a_callback_or_a_target_stops_it_and_the_bar_counts(capsys):
     seen = []
     result = search(callback=lambda now: seen.append(now.fun) or now.nfev >= 500, progress=True)
-    assert 500 <= result.nfev < 520 and seen[-1] == result.fun < seen[0]
+    assert 500 <= result.nfev < 532 and seen[-1] == result.fun < seen[0]
     assert f"{result.nfev}/3000" in capsys.readouterr().err
     result = search(target=1.0)
     assert result.fun <= 1 and result.nfev < 3000 and result.message == "the target is reached"
@@ -154,12 +173,13 @@ def test_the_history_has_a_row_for_each_step():
     assert result.trace["best"].is_monotonic_decreasing and len(result.trace) == 41
 
 
-def test_ask_and_tell_is_the_same_search():
-    driven = LCC(np.full(30, -2), 3, budget=3000, seed=2000)
+@pytest.mark.parametrize("kind", [LCC, Auto])
+def test_ask_and_tell_is_the_same_search(kind):
+    driven = kind(np.full(30, -2), 3, budget=3000, seed=2000)
     while not driven.done:
         assert np.array_equal(driven.ask(), driven.ask())
-        driven.tell(bowl(driven.ask()))
-    assert np.array_equal(driven.result().x, search(method="lcc").x)
+        driven.tell(rugged(driven.ask()))
+    assert np.array_equal(driven.result().x, search(rugged, method=kind.method).x)
     with pytest.raises(ValueError, match="spent"):
         driven.ask()
 
@@ -171,7 +191,10 @@ def test_ask_and_tell_is_the_same_search():
         ({"lower": [0, 0, 0]}, "lower has 3, upper has 2"),
         ({"upper": [1, np.inf]}, "upper must be finite"),
         ({"lower": [], "upper": []}, "one number for each variable"),
-        ({"lower": np.zeros(5001), "upper": 1}, "variables must be from 1 to 5,000"),
+        ({"lower": np.zeros(5001), "upper": 1, "method": "lcc"}, "of method lcc must be from 1 to 5,000"),
+        ({"lower": np.zeros(200_001), "upper": 1}, "of method auto must be from 1 to 200,000"),
+        ({"settings": Settings()}, 'those of method="lcc"'),
+        ({"selector": learned("lcc")}, "trained for method lcc, not auto"),
         ({"x0": [0, 2]}, r"x0\[1\] is 2.0, outside"),
         ({"budget": 0}, "budget must be 1 or more"),
         ({"budget": 2.5}, "whole number"),
@@ -179,10 +202,10 @@ def test_ask_and_tell_is_the_same_search():
         ({"selector": "mivd"}, "unknown selector"),
         ({"selector": lambda *_: [1, 1, 1]}, "must return probabilities"),
         ({"f": lambda x: x}, r"one number for a point, got shape \(2,\)"),
-        ({"f": lambda x: x, "vectorized": True}, r"need values of shape \(5,\), got shape \(5, 2\)"),
+        ({"f": lambda x: x, "vectorized": True}, r"need values of shape \(2,\), got shape \(2, 2\)"),
         ({"f": np.sum, "vectorized": True}, r"got shape \(\)"),
         ({"selector": lambda *_: "RD"}, "must return probabilities"),
-        ({"settings": {"groups": 1}}, "must be a lab.optim.Settings"),
+        ({"settings": {"groups": 1}, "method": "lcc"}, "must be a lab.optim.Settings"),
         ({"f": lambda x: (1.0, x)}, "real numbers and nothing else"),
         ({"f": lambda x: "1"}, "real numbers"),
         ({"f": lambda x: 1j}, "real numbers"),

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lab.optim import Policy, lookalike, study
+from lab.optim import Policy, lookalike, minimize, study
 from lab.optim.study.differential import differential_groups
 from lab.optim.study.rivals import RIVALS, run_rival
 
@@ -43,6 +43,19 @@ def test_kept_runs_of_one_policy_are_not_taken_for_another_s(tmp_path):
     assert best([0.0, 0, 99]).nunique() == 1 and best([99.0, 0, 0]).nunique() == 2
 
 
+def test_a_noisy_run_is_scored_by_its_point_s_value_without_noise(tmp_path):
+    f = study.named_problem("noisy sector", 12, seed=10_000)
+    result = minimize(f, f.lower, f.upper, budget=300, seed=10_000, vectorized=True)
+    table = study.trials(["noisy sector"], {"auto": 1}, out=tmp_path, budget=300, dimension=12, workers=1)
+    assert table["best"][0] == f.exact(result.x)[0] != result.fun
+
+
+@pytest.mark.parametrize("name", study.UNLIKE)
+def test_an_unlike_problem_is_0_at_its_optimum_alone(name):
+    f = study.named_problem(name, 30)
+    assert f(f.optimum) == 0 < f(f.optimum + np.eye(30)).min()
+
+
 def test_differential_grouping_finds_the_blocks():
     f = lookalike(7, 200)
     groups = differential_groups(lambda x: f(100 * x), 200)
@@ -63,6 +76,9 @@ def test_duels_and_scores_read_a_known_table():
     assert duels[["wins", "ties", "losses"]].to_numpy().tolist() == [[3, 0, 0], [1, 1, 1]]
     assert duels["ratio"].tolist() == pytest.approx([1 / 8, 1])
     assert 0.85 < duels["low"]["mixed"] < 0.95 and 1.05 < duels["high"]["mixed"] < 1.15
+    capped = study.paired(runs, "LCC", cap=3)
+    assert capped.loc["worse"].tolist() == pytest.approx([1 / 3, 1 / 3, 1 / 3, 3, 0])
+    assert capped.loc["mixed", ["ratio", "high"]].tolist() == pytest.approx([1, 3 ** (4.303 / 3**0.5)], rel=1e-3)
     assert study.scores(runs).to_dict() == pytest.approx({"LCC": 1 - 0.75 / 7.75 / 3, "worse": 0, "mixed": 1 - 1 / 7})
     assert list(study.duels(runs.assign(best=-runs["best"])).loc["worse"]) == [0, 0, 3]
     assert study.beside_published(runs).loc["F1"].tolist() == pytest.approx([1.25, 2.045e7, 10, 0.3125])

@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lab.optim import STRATEGIES, Policy, Training, learning_curve, train, training
+from lab.optim import STRATEGIES, Policy, Training, courses, learning_curve, train, training
+from lab.optim.moves.signals import SIGNALS
 from lab.optim.policy import forward, learned
 from lab.optim.ppo import Experience, Learner, discounted, untrained
 from lab.optim.steps import REWARDS, Step
@@ -13,7 +14,7 @@ TINY = Training(budget=800, generations=1, episodes=1, lookalikes=20)
 
 def test_ppo_learns_which_action_pays_in_which_state():
     random = np.random.default_rng(2000)
-    learner, states = Learner(untrained(random)), np.eye(58)[:3]
+    learner, states = Learner(untrained(58, 3, random)), np.eye(58)[:3]
     for _ in range(60):
         kinds, policy = random.integers(3, size=80), Policy(learner.state()["actor"])
         chances = np.array([policy(state, []) for state in states])[kinds]
@@ -24,7 +25,7 @@ def test_ppo_learns_which_action_pays_in_which_state():
 
 
 def test_ppo_leaves_the_actor_alone_past_the_clip_and_where_the_critic_expected_the_return():
-    state, features = untrained(np.random.default_rng(2000)), np.eye(58)[:1]
+    state, features = untrained(58, 3, np.random.default_rng(2000)), np.eye(58)[:1]
     chance, value = Policy(state["actor"])(features[0], [])[:1], forward(state["critic"], features)[0]
     for odds, surprise, moves in [(1, 1, True), (1.3, 1, False), (1.3, -1, True), (0.7, -1, False), (1, 0, False)]:
         (learner := Learner(state)).learn(Experience(features, np.array([0]), chance / odds, value + surprise), 6e-4)
@@ -32,17 +33,32 @@ def test_ppo_leaves_the_actor_alone_past_the_clip_and_where_the_critic_expected_
 
 
 def test_training_comes_to_prefer_the_strategy_that_lowers_the_value(tmp_path, monkeypatch):
-    def episode(problem, policy, settings, seed):
-        chances = policy(features := np.ones(58), [])
-        strategy = np.random.default_rng(seed).choice(STRATEGIES, p=chances)
-        return [Step(features, chances, strategy, None, None, 10, 1 if strategy == "RD" else 9, 100, 1)]
+    def play(problem, budget, method, options):
+        chances = options["selector"](features := np.ones(58), [])
+        strategy = np.random.default_rng(options["seed"]).choice(STRATEGIES, p=chances)
+        return [Step(features, chances, strategy, 10, 1 if strategy == "RD" else 9, 100)]
 
-    monkeypatch.setattr(training, "_episode", episode)
+    monkeypatch.setattr(training, "play", play)
     assert train(tmp_path / "policy.npz", replace(TINY, episodes=8), epochs=15, workers=1)(np.ones(58), [])[2] > 0.8
 
 
+def test_auto_s_training_learns_to_lean_to_the_move_that_ends_lowest(tmp_path, monkeypatch):
+    features = np.append(np.ones(SIGNALS), np.zeros(6))
+
+    def play(problem, budget, method, options):
+        chances = options["selector"](features, [])
+        return [Step(features, chances, "axes", 10, 10 ** -chances[4], 100)]
+
+    monkeypatch.setattr(training, "play", play)
+    monkeypatch.setattr(courses, "GENERATED", 8)
+    policy = train(tmp_path / "policy.npz", Training(method="auto", lookalikes=20), epochs=12, workers=1)
+    assert policy(features, [])[4] > 0.7
+    with pytest.raises(ValueError, match="reward is a setting of method lcc alone"):
+        Training(method="auto", reward="reward2")
+
+
 def test_the_rewards_and_returns_are_the_paper_s():
-    step = Step(*[None] * 5, before=40, best=30, evaluations=0, sigma=1)
+    step = Step(*[None] * 3, before=40, best=30, evaluations=0)
     assert {name: reward(step, 100) for name, reward in REWARDS.items()} == {
         "paper": 0.1,
         "reward1": 0.7,
@@ -72,7 +88,7 @@ def test_the_shipped_policy_was_trained_with_the_paper_s_settings():
     curve = learning_curve()
     assert Training(**curve.attrs) == Training()
     assert set(curve["function"]) == {"F1", "F4", "F5", "F8", "F9", "F12", "F13"}
-    assert [layer.shape for layer in learned().actor[::2]] == [(58, 64), (64, 64), (64, 3)]
+    assert [layer.shape for layer in learned("lcc").actor[::2]] == [(58, 64), (64, 64), (64, 3)]
 
 
 def test_the_command_trains_and_names_bad_input(driftlab, tmp_path):

@@ -10,7 +10,7 @@ from lab.optim.moves.site import Play, Site, parabolas, singly, varied
 
 TOGETHER = 64  # variables that are probed from the same point
 REACHES = (1e-14, 0.5)
-JUMPS = (0.02, 1.0)
+SHORTEST_JUMP = 0.02
 
 
 @dataclass
@@ -59,7 +59,7 @@ class Axes:
 def jump(site: Site, among: NDArray, random: np.random.Generator) -> Play[None]:
     """Try some variables far from where they are, for a better valley."""
     x, fun, variables = site.x, site.fun, random.choice(among, min(TOGETHER, len(among)), replace=False)
-    lengths = np.copysign(np.exp(random.uniform(*np.log(JUMPS), len(variables))), random.uniform(-1, 1, len(variables)))
+    lengths = np.copysign(SHORTEST_JUMP ** random.random(len(variables)), random.uniform(-1, 1, len(variables)))
     places = x[variables] + np.where(np.abs(x[variables] + lengths) > 1, -lengths, lengths)
     rises = (yield from singly(x, variables, places)) - fun
     yield from _combine(site, x, variables, places[None], rises[None])

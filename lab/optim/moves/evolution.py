@@ -33,7 +33,8 @@ class Evolution:
     def restored(cls, saved: dict[str, Any]) -> Self:
         """Return what a checkpoint holds."""
         kernel = saved["kernel"]
-        return cls(**saved | {"kernel": kernel and (CMA if "covariance" in kernel else Diagonal)(**kernel)})
+        saved = saved | {"kernel": kernel and (CMA if "covariance" in kernel else Diagonal)(**kernel)}
+        return cls(**saved)
 
     def generation(self, site: Site, variables: NDArray, random: np.random.Generator) -> Play[None]:
         """Sample once, with the other variables at the best point."""

@@ -25,15 +25,16 @@ class Part:
     """Some variables that are searched together."""
 
     variables: NDArray
+    rate: float = 0.0  # the fall for each evaluation in Newton's last visit; before the first, a hopeful guess
+    seen: int = 0  # the evaluations by its end
     newton: Newton = field(default_factory=Newton)
     evolution: Evolution = field(default_factory=Evolution)
-    rate: float = math.inf  # the fall for each evaluation in Newton's last visit
-    seen: int = 0  # the evaluations by its end
 
     @classmethod
     def restored(cls, saved: dict[str, Any]) -> Self:
         """Return what a checkpoint holds."""
-        return cls(**saved | {"newton": Newton(**saved["newton"]), "evolution": Evolution.restored(saved["evolution"])})
+        saved = saved | {"newton": Newton(**saved["newton"]), "evolution": Evolution.restored(saved["evolution"])}
+        return cls(**saved)
 
 
 @dataclass
@@ -67,9 +68,10 @@ class Pool:
     @classmethod
     def restored(cls, saved: dict[str, Any]) -> Self:
         """Return what a checkpoint holds."""
-        parts = {"site": Site(**saved["site"]), "axes": Axes(**saved["axes"]), "whole": Part.restored(saved["whole"])}
-        tallies = {move: Tally(**tally) for move, tally in saved["tallies"].items()}
-        return cls(**saved | parts | {"tallies": tallies, "groups": list(map(Part.restored, saved["groups"]))})
+        saved = saved | {"site": Site(**saved["site"]), "axes": Axes(**saved["axes"])}
+        saved |= {"whole": Part.restored(saved["whole"]), "groups": list(map(Part.restored, saved["groups"]))}
+        saved["tallies"] = {move: Tally(**tally) for move, tally in saved["tallies"].items()}
+        return cls(**saved)
 
     def opening(self, random: np.random.Generator) -> Play[None]:
         """Find a point that works, see if its value repeats, and if the budget allows, find the groups."""
@@ -82,10 +84,13 @@ class Pool:
         self.noisy = bool(NOISY * abs(site.fun) < np.ptp(twice) < math.inf)
         if self.noisy or site.budget < SURVEYED * count:
             return
-        groups, self.separable = yield from survey(site, (yield from self.axes.sweep(site)))
+        weights = yield from self.axes.sweep(site)
+        groups, self.separable = yield from survey(site, weights)
         if groups and len(groups[0]) < count:
             self.loose = np.setdiff1d(self.loose, np.concatenate(groups))
-            self.groups = [Part(variables) for variables in [*groups, self.loose] if len(variables)]
+            self.groups = [
+                Part(own, float(weights[own].mean()) / ITERATIONS) for own in [*groups, self.loose] if len(own)
+            ]
 
     def allowed(self) -> NDArray:
         """Return whether each move can be played."""

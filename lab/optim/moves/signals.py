@@ -9,7 +9,8 @@ from lab.optim.moves import MOVES
 from lab.optim.moves.pool import Pool
 
 SIGNALS = 4 * len(MOVES) + 14  # followed by the logarithm of the bandit's odds for each move
-FLOOR, GREED = 0.03, 1.5  # the bandit's odds are (rate / best rate + FLOOR) ** GREED
+STALLED = 0.3  # a fall of the value's logarithm over the whole budget that is little better than none
+FLOOR, GREED = 0.01, 1.5
 NEVER = -50.0
 
 
@@ -26,11 +27,11 @@ def signals(pool: Pool, allowed: NDArray) -> NDArray:
             whole += [*np.log10(sizes.clip(1e-6, 1e6)) / 3, math.log10(max(evolution.pace * site.budget, 0.01)) / 2]
     progress = np.log10(rates * site.budget + 0.01).clip(max=3) / 2
     moves = [allowed, progress * (spent > 0), spent / site.nfev, (site.nfev - seen) / site.budget]
-    return np.nan_to_num(np.concatenate([whole, *moves, _odds(rates, spent > 0, allowed)]))
+    return np.nan_to_num(np.concatenate([whole, *moves, _odds(rates * site.budget + STALLED, spent > 0, allowed)]))
 
 
 def _odds(rates: NDArray, tried: NDArray, allowed: NDArray) -> NDArray:
     """A bandit: each move once, and then by its last rate."""
     if (allowed & ~tried).any():
         return np.where(allowed, -10.0 * tried, NEVER)
-    return np.where(allowed, GREED * np.log(rates / max(rates.max(), 1e-300) + FLOOR), NEVER)
+    return np.where(allowed, GREED * np.log(rates / rates.max() + FLOOR), NEVER)

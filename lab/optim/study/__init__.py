@@ -1,16 +1,31 @@
-"""LCC against its rivals."""
+"""The optimizers against their rivals."""
 
 from lab.optim.study.overhead import overheads
 from lab.optim.study.plain import objective_costs
-from lab.optim.study.runs import ARMS, BNS_LIKE, CEC, LOOKALIKES, MUJOCO, ablations, named_problem, trials
-from lab.optim.study.standings import beside_published, duels, means, published, scores
+from lab.optim.study.runs import (
+    ARMS,
+    BNS_LIKE,
+    CEC,
+    GENERATED,
+    LOOKALIKES,
+    MUJOCO,
+    NOISY,
+    UNLIKE,
+    ablations,
+    named_problem,
+    trials,
+)
+from lab.optim.study.standings import beside_published, duels, means, paired, published, scores
 
 __all__ = [
     "ARMS",
     "BNS_LIKE",
     "CEC",
+    "GENERATED",
     "LOOKALIKES",
     "MUJOCO",
+    "NOISY",
+    "UNLIKE",
     "ablations",
     "beside_published",
     "duels",
@@ -18,6 +33,7 @@ __all__ = [
     "named_problem",
     "objective_costs",
     "overheads",
+    "paired",
     "published",
     "scores",
     "trials",

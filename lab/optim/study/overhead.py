@@ -45,9 +45,10 @@ class Timed:
 def overheads(dimension: int, budget: int, repeats: int) -> pd.DataFrame:
     """Return microseconds an evaluation, less the objective's, with a column for each repeat. Arms take turns."""
     arms: Mapping[str, Callable[[Timed, int, int], object]] = {
-        "LCC": partial(_lcc, vectorized=True),
-        "LCC, a point at a time": partial(_lcc, vectorized=False),
-        "the same groups on pycma": partial(_pycma_groups, bounded=True),
+        "LCC": partial(_ours, vectorized=True),
+        "LCC, a point at a time": partial(_ours, vectorized=False),
+        "auto": partial(_ours, vectorized=True, method="auto"),
+        "LCC's groups on pycma": partial(_pycma_groups, bounded=True),
         "the same, without bounds": partial(_pycma_groups, bounded=False),
         **{f"pypop7 {name.split('.')[1].upper()}": partial(_pypop7, name) for name in PYPOP7 if find_spec("pypop7")},
     }
@@ -62,8 +63,8 @@ def overheads(dimension: int, budget: int, repeats: int) -> pd.DataFrame:
     return pd.DataFrame({run: {name: cost(arm, budget, run) for name, arm in arms.items()} for run in range(repeats)})
 
 
-def _lcc(f: Timed, budget: int, seed: int, vectorized: bool) -> None:
-    minimize(f, f.lower, f.upper, budget=budget, seed=seed, vectorized=vectorized, method="lcc")
+def _ours(f: Timed, budget: int, seed: int, vectorized: bool, method: str = "lcc") -> None:
+    minimize(f, f.lower, f.upper, budget=budget, seed=seed, vectorized=vectorized, method=method)
 
 
 def _pycma_groups(f: Timed, budget: int, seed: int, bounded: bool) -> None:

@@ -26,12 +26,12 @@ class Meter:
     """A vectorized objective over -1..1 that counts its evaluations and keeps the best."""
 
     def __init__(self, problem: Any, budget: int) -> None:
-        self._problem, self._box, self._budget = problem, Box(problem.lower, problem.upper), budget
-        self.dimension, self.nfev, self.fun, self.x = len(self._box), 0, math.inf, np.zeros(len(self._box))
+        self._problem, self.box, self._budget = problem, Box(problem.lower, problem.upper), budget
+        self.dimension, self.nfev, self.fun, self.x = len(self.box), 0, math.inf, np.zeros(len(self.box))
 
     def __call__(self, units: NDArray) -> NDArray:
         units = units[: self._budget - self.nfev]
-        values = self._problem(self._box.points(units))
+        values = self._problem(self.box.points(units))
         self.nfev += len(values)
         if values.min() < self.fun:
             self.fun, self.x = float(values.min()), units[values.argmin()].copy()

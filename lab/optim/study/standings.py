@@ -1,8 +1,10 @@
 """Tables from the runs: means, rank-sum tests, and the paper's score for ablations."""
 
+import math
+
 import numpy as np
 import pandas as pd
-from scipy.stats import mannwhitneyu
+from scipy.stats import mannwhitneyu, t
 
 from lab.files import packaged
 from lab.optim.courses import SOLVED
@@ -47,6 +49,18 @@ def duels(runs: pd.DataFrame, arm: str = "LCC") -> pd.DataFrame:
             ratios = np.exp([logs[0], *np.quantile(logs[1:], [ALPHA / 2, 1 - ALPHA / 2])])
             rows[other] |= dict(zip(("ratio", "low", "high"), ratios, strict=True))
     return pd.DataFrame.from_dict(rows, "index").rename_axis(f"{arm} against")
+
+
+def paired(runs: pd.DataFrame, arm: str, cap: float = 100) -> pd.DataFrame:
+    """Compare `arm` with each other arm over problems that were drawn at random, with as few as one run on each.
+
+    `ratio` is the geometric mean of its values over theirs, each held within `cap`, with a t interval over problems.
+    """
+    logs = runs.assign(best=np.log(runs["best"].clip(lower=SOLVED))).pivot_table("best", "problem", "arm", sort=False)
+    gaps = logs.drop(columns=arm).rsub(logs[arm], axis=0).clip(-math.log(cap), math.log(cap))
+    mean, margin = gaps.mean(), gaps.sem() * t.ppf(1 - ALPHA / 2, len(gaps) - 1)
+    table = pd.DataFrame({"ratio": mean, "low": mean - margin, "high": mean + margin}).apply(np.exp)
+    return table.assign(lower=(gaps < 0).sum(), higher=(gaps > 0).sum()).rename_axis(f"{arm} against")
 
 
 def scores(runs: pd.DataFrame) -> pd.Series:
