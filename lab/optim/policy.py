@@ -18,6 +18,7 @@ from lab.optim.features import PARTS
 from lab.optim.steps import Step
 
 KIND = "policy"
+SWAY = 3.0  # the most that a policy adds to a given logit, so that it cannot overrule the evidence
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def visible(features: NDArray, without: str | None) -> NDArray:
 def logits(actor: Sequence[Any], features: Any) -> Any:
     """Return the logarithm of each strategy's odds. Features past the actor's inputs are odds that it corrects."""
     own, priors = forward(actor, features), features[..., len(actor[0]) :]
-    return own + priors if priors.shape[-1] else own
+    return priors + own / (1 + abs(own) / SWAY) if priors.shape[-1] else own
 
 
 def forward(layers: Sequence[Any], signal: Any) -> Any:

@@ -125,4 +125,4 @@ def test_100_000_variables_are_searched():
 def test_a_generated_problem_depends_on_every_variable(seed):
     f, budget = generated(seed)
     assert set(np.concatenate([block.variables for block in f.blocks])) == set(range(f.dimension))
-    assert 0 < f(f.upper) < np.inf and 500 <= budget <= 50_000
+    assert 0 <= f(f.upper) < np.inf and 500 <= budget <= 50_000

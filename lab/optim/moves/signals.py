@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from lab.optim.moves import MOVES
 from lab.optim.moves.pool import Pool
 
-SIGNALS = 4 * len(MOVES) + 14  # followed by the logarithm of the bandit's odds for each move
-STALLED = 0.3  # a fall of the value's logarithm over the whole budget that is little better than none
+SIGNALS = 4 * len(MOVES) + 15  # followed by the logarithm of the bandit's odds for each move
+# The fall of the value's logarithm over the whole budget that a move is credited with unseen. Evolution pays late.
+HOPE = np.array([0.6 if "evolution" in move else 0.1 for move in MOVES])
 FLOOR, GREED = 0.01, 1.5
 NEVER = -50.0
 
@@ -20,18 +21,18 @@ def signals(pool: Pool, allowed: NDArray) -> NDArray:
     spent, seen, rates = np.array([(tally.spent, tally.seen, tally.rate) for tally in pool.tallies.values()]).T
     whole = [2 * site.nfev / site.budget - 1, math.log10(count) - 2, math.log10(site.budget / count) - 2]
     whole += [pool.separable / count, 1 - len(pool.loose) / count, pool.axes.additivity]
-    whole += [newton.failures, newton.stride / 2]
+    whole += [newton.failures, newton.stride / 2, 2 * newton.smoothness]
     with np.errstate(all="ignore"):
         for evolution in (pool.whole.evolution, pool.restless().evolution):
             sizes = np.array([evolution.spread, evolution.lag]) / abs(site.fun)
             whole += [*np.log10(sizes.clip(1e-6, 1e6)) / 3, math.log10(max(evolution.pace * site.budget, 0.01)) / 2]
     progress = np.log10(rates * site.budget + 0.01).clip(max=3) / 2
     moves = [allowed, progress * (spent > 0), spent / site.nfev, (site.nfev - seen) / site.budget]
-    return np.nan_to_num(np.concatenate([whole, *moves, _odds(rates * site.budget + STALLED, spent > 0, allowed)]))
+    return np.nan_to_num(np.concatenate([whole, *moves, _odds(rates * site.budget + HOPE, spent > 0, allowed)]))
 
 
 def _odds(rates: NDArray, tried: NDArray, allowed: NDArray) -> NDArray:
     """A bandit: each move once, and then by its last rate."""
     if (allowed & ~tried).any():
         return np.where(allowed, -10.0 * tried, NEVER)
-    return np.where(allowed, GREED * np.log(rates / rates.max() + FLOOR), NEVER)
+    return np.where(allowed, GREED * np.log(rates / rates[allowed].max() + FLOOR), NEVER)

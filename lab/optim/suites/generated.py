@@ -12,6 +12,7 @@ from lab.optim.suites.problem import Block, Problem, assemble
 KINDS = {
     **{name: base for name, base in BASES.items() if name != "sphere"},
     "bowl": Base(lambda v, place: ((v * 100**place).square_(),), lambda terms: terms.sum(-1), 5),
+    "stairs": Base(lambda v, place: ((v * 4).round_().mul_(10**place).square_(),), lambda terms: terms.sum(-1), 5),
     "creases": Base(lambda v, place: ((v * 30**place).abs_(),), lambda terms: terms.sum(-1), 5),
 }
 VARIABLES, BUDGETS, MOST_BUDGET = (5, 400), (30, 600), 50_000  # the budget is for each variable
