@@ -9,6 +9,7 @@ from hypothesis import settings
 from widgets.browser import chromium
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests already run on every core
+os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 

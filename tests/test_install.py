@@ -35,9 +35,12 @@ def test_an_installed_copy_runs_from_any_folder(source, tmp_path):
     elsewhere = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(site)}}
     script = (
         "import widgets; from lab import files; from lab.cli.launch import copy_notebooks; import pathlib; "
-        "copy_notebooks(pathlib.Path('mine')); widgets.Explorer(); print(files.packaged('data'), widgets.__file__)"
+        "copy_notebooks(pathlib.Path('mine')); widgets.Explorer(); from lab.optim import minimize; "
+        "minimize(sum, [0], 1, budget=99); print(files.packaged('data'), widgets.__file__)"
     )
     assert call(sys.executable, "-c", script, **elsewhere).count(str(site)) == 2
     assert (tmp_path / "mine" / "01_first_drift.ipynb").is_file()
-    call(site / "bin" / "driftlab", "run", "06_real_code_pool", "--out", "out", **elsewhere)
-    assert "image/png" in (tmp_path / "out" / "06_real_code_pool.ipynb").read_text()
+    assert "audit" in call(site / "bin" / "driftlab", "--help", **elsewhere)
+    if source == "wheel":  # pip builds the same wheel from git
+        call(site / "bin" / "driftlab", "run", "06_real_code_pool", "--out", "out", **elsewhere)
+        assert "image/png" in (tmp_path / "out" / "06_real_code_pool.ipynb").read_text()

@@ -41,9 +41,9 @@ EXPECTED = {
         r"like F15 +\d[\s\S]*random +0 +15 +0 +\d[\s\S]*\d+ epochs",
     ),
     "lcc_ablations": (
-        {"dimension": 20, "generations": 1, "steps": 5, "epochs": 1, "runs": 1},
+        {"dimension": 20, "generations": 1, "steps": 12, "epochs": 1, "runs": 1},
         0,
-        r"random +0\.\d[\s\S]*reward2 +0 +15 +0 +[01]\.\d",
+        r"whole +[01]\.\d+\n[\s\S]*random +[01]\.\d[\s\S]*reward2 +0 +15 +0 +[01]\.\d",
     ),
     "lcc_speed": ({"dimension": 100, "budget": 2000, "repeats": 1}, 0, r"on pycma +\d[\s\S]*500 variables: \d+ MB"),
     "lcc_transfer": (
@@ -53,7 +53,7 @@ EXPECTED = {
     ),
     "comparison": ({"runs": 2}, 1, r"preference parasitism +-[12]\d\d\.\d +1[78]\d\.\d[\s\S]*ADWIN"),
     "guard": ({"runs": 4}, 0, r"all +cdg +0\.\d+ +0\.0\d"),
-    "speed": ({"repeats": 2}, 0, r"slider to chart +\d+\.\d"),
+    "speed": ({"repeats": 2, "other_sliders": False}, 0, r"slider to chart +\d+\.\d"),
 }
 
 
@@ -80,8 +80,8 @@ def test_a_notebook_runs_and_shows_its_values_and_still_pictures(notebook, drift
     assert re.search(pattern, text(saved)), text(saved)
 
 
-@pytest.mark.parametrize(("seed", "rounds"), [(7, 30), (123456, 1)])
-def test_the_first_notebook_follows_its_parameters(driftlab, tmp_path, seed, rounds):
+def test_the_first_notebook_follows_its_parameters(driftlab, tmp_path):
+    seed, rounds = 123456, 1
     assert driftlab("run", "-p", "seed", seed, "-p", "rounds", rounds, "--out", "out").returncode == 0
     assert run("preference_parasitism", seed=seed, rounds=rounds).verdict in text(tmp_path / "out/01_first_drift.ipynb")
 

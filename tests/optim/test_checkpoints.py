@@ -37,6 +37,7 @@ def test_a_stopped_search_resumes_to_the_same_result(tmp_path, until, options):
 
 def test_ctrl_c_in_the_middle_of_a_step_is_saved_too(tmp_path):
     presses = [2]
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits one that ignores it
 
     def selector(features, steps):
         if len(steps) in presses:

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import ttest_ind
 
 from lab.optim import Policy, lookalike, minimize, study
 from lab.optim.study.differential import differential_groups
@@ -67,7 +68,7 @@ def test_differential_grouping_finds_the_blocks():
 def test_duels_and_scores_read_a_known_table():
     factors = {"LCC": [1, 1, 1], "worse": [8, 8, 8], "mixed": [0.25, 1, 4]}
     runs = pd.DataFrame(
-        {"arm": arm, "problem": f"F{k + 1}", "best": factor * (1 + seed / 10)}
+        {"arm": arm, "problem": f"F{k + 1}", "seed": seed, "best": factor * (1 + seed / 10)}
         for arm in factors
         for k, factor in enumerate(factors[arm])
         for seed in range(6)
@@ -75,7 +76,9 @@ def test_duels_and_scores_read_a_known_table():
     duels = study.duels(runs)
     assert duels[["wins", "ties", "losses"]].to_numpy().tolist() == [[3, 0, 0], [1, 1, 1]]
     assert duels["ratio"].tolist() == pytest.approx([1 / 8, 1])
-    assert 0.85 < duels["low"]["mixed"] < 0.95 and 1.05 < duels["high"]["mixed"] < 1.15
+    logs = np.log(1 + np.arange(6) / 10)
+    welch = ttest_ind(logs, logs, equal_var=False).confidence_interval()
+    assert duels.loc["mixed", ["low", "high"]].tolist() == pytest.approx(np.exp(welch))
     capped = study.paired(runs, "LCC", cap=3)
     assert capped.loc["worse"].tolist() == pytest.approx([1 / 3, 1 / 3, 1 / 3, 3, 0])
     assert capped.loc["mixed", ["ratio", "high"]].tolist() == pytest.approx([1, 3 ** (4.303 / 3**0.5)], rel=1e-3)

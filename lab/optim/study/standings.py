@@ -9,7 +9,7 @@ from scipy.stats import mannwhitneyu, t
 from lab.files import packaged
 from lab.optim.courses import SOLVED
 
-ALPHA, RESAMPLES = 0.05, 2000
+ALPHA = 0.05
 
 
 def published() -> pd.DataFrame:
@@ -32,12 +32,12 @@ def beside_published(runs: pd.DataFrame) -> pd.DataFrame:
 def duels(runs: pd.DataFrame, arm: str = "LCC") -> pd.DataFrame:
     """Count `arm`'s rank-sum wins, ties and losses against each other arm.
 
-    `ratio` is the geometric mean of its values over theirs, with a bootstrap interval over runs: below 1 is better. It
-    is left out where values are negative.
+    `ratio` is the geometric mean of its values over theirs: below 1 is better. It is left out where values are
+    negative. A seed makes like choices on every problem, so the interval is Welch's, over seeds.
     """
-    positive, random = (runs["best"] >= 0).all(), np.random.default_rng(0)
+    positive = (runs["best"] >= 0).all()
+    runs = runs.assign(best=runs["best"].clip(lower=SOLVED)) if positive else runs
     cells = {key: own.to_numpy() for key, own in runs.groupby(["arm", "problem"], sort=False)["best"]}
-    cells = {key: own.clip(min=SOLVED) if positive else own for key, own in cells.items()}
     rows = {}
     for other in runs["arm"][runs["arm"] != arm].unique():
         pairs = [(cells[arm, problem], cells[other, problem]) for problem in runs["problem"].unique()]
@@ -45,9 +45,8 @@ def duels(runs: pd.DataFrame, arm: str = "LCC") -> pd.DataFrame:
         signs = [np.sign(even - test.statistic) * (test.pvalue < ALPHA) for test, even in tests]
         rows[other] = {name: signs.count(sign) for name, sign in (("wins", 1), ("ties", 0), ("losses", -1))}
         if positive:
-            logs = np.mean([_log_means(ours, random) - _log_means(theirs, random) for ours, theirs in pairs], axis=0)
-            ratios = np.exp([logs[0], *np.quantile(logs[1:], [ALPHA / 2, 1 - ALPHA / 2])])
-            rows[other] |= dict(zip(("ratio", "low", "high"), ratios, strict=True))
+            logs = np.log(runs["best"]).groupby([runs["arm"], runs["seed"]]).mean()
+            rows[other] |= _ratio(logs[arm], logs[other])
     return pd.DataFrame.from_dict(rows, "index").rename_axis(f"{arm} against")
 
 
@@ -69,8 +68,10 @@ def scores(runs: pd.DataFrame) -> pd.Series:
     return 1 - ((table - table.min()) / (table.max() - table.min())).fillna(0).mean(axis=1).rename("score")
 
 
-def _log_means(values: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Return the mean logarithm, then those of resamples, widened for a small sample's bias."""
-    logs = np.log(values)
-    errors = random.choice(logs - logs.mean(), (RESAMPLES, len(logs))).mean(axis=1)
-    return logs.mean() + np.append(0, errors * np.sqrt(len(logs) / max(len(logs) - 1, 1)))
+def _ratio(ours: pd.Series, theirs: pd.Series) -> dict[str, float]:
+    """Return the ratio of two samples' geometric means, given their logarithms, with its interval."""
+    errors = pd.Series([ours.sem(), theirs.sem()]) ** 2
+    spread = errors.sum(skipna=False) ** 0.5
+    freedom = spread**4 / (errors**2 / [len(ours) - 1, len(theirs) - 1]).sum() if spread > 0 else 1
+    gap, margin = ours.mean() - theirs.mean(), spread * t.ppf(1 - ALPHA / 2, freedom)
+    return {"ratio": math.exp(gap), "low": np.exp(gap - margin), "high": np.exp(gap + margin)}
