@@ -38,7 +38,7 @@ def duels(runs: pd.DataFrame, arm: str = "LCC") -> pd.DataFrame:
     positive = (runs["best"] >= 0).all()
     runs = runs.assign(best=runs["best"].clip(lower=SOLVED)) if positive else runs
     cells = {key: own.to_numpy() for key, own in runs.groupby(["arm", "problem"], sort=False)["best"]}
-    rows = {}
+    rows: dict[str, dict[str, float]] = {}
     for other in runs["arm"][runs["arm"] != arm].unique():
         pairs = [(cells[arm, problem], cells[other, problem]) for problem in runs["problem"].unique()]
         tests = [(mannwhitneyu(ours, theirs), len(ours) * len(theirs) / 2) for ours, theirs in pairs]
