@@ -39,7 +39,7 @@ class Auto(Search):
         self._begin()
 
     def _points(self, rows: slice = slice(None)) -> NDArray:
-        points = moved = self._free.points(self._trials[rows])
+        points = moved = self._free.reaching(self._trials[rows])
         if len(self._free) < len(self.box):
             points = np.tile(self.box.centre, (len(moved), 1))
             points[:, self.box.free] = moved

@@ -63,6 +63,12 @@ class Box:
         points += self.centre
         return points
 
+    def reaching(self, unit: NDArray) -> NDArray:
+        """Return the same, but with -1 and 1 on the bounds themselves."""
+        points = unit * (self.radius * (1 + 8e-15))
+        points += self.centre
+        return np.minimum(np.maximum(points, self.lower, out=points), self.upper, out=points)
+
     def unit(self, point: NDArray) -> NDArray:
         """Return a point in radii from the centre; 0 for a variable whose bounds are equal."""
         return np.divide(point - self.centre, self.radius, out=np.zeros(len(self)), where=self.radius > 0).clip(-1, 1)

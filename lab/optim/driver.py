@@ -46,6 +46,8 @@ def minimize(
     """Find a low point of `f` within the bounds, in at most `budget` evaluations. See docs/optimizer.md."""
     check_choice("method", method, METHODS)
     check_workers(workers)
+    if callback is not None and not callable(callback):
+        raise ValueError(f"callback must be a function, got {callback!r}")
     if target is not None:
         check_number("target", target)
     if method == "auto" and settings is not None:

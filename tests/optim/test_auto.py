@@ -90,6 +90,57 @@ def test_newton_slides_along_the_bounds():
     assert result.fun == pytest.approx(2 * exact.cost, rel=1e-3)
 
 
+def rosenbrock(x):
+    return (100 * (x[:, 1:] - x[:, :-1] ** 2) ** 2 + (1 - x[:, :-1]) ** 2).sum(axis=1)
+
+
+def flaky(f, share):
+    random = np.random.default_rng(2000)
+    return lambda x: np.where(random.random(len(x)) < share, np.nan, f(x))
+
+
+@pytest.mark.parametrize(
+    ("f", "bound"),
+    [
+        (lambda x: rosenbrock(x.astype(np.float32)).astype(float) / 3, 5),
+        (lambda x: rosenbrock(x.astype(np.float32).astype(float)), 5),
+        (lambda x: rosenbrock(x).round(6), 5),
+        (flaky(rosenbrock, 0.05), 5),
+        (rosenbrock, 1e6),
+    ],
+    ids=["a mean of singles", "single inputs", "six decimals", "failing by chance", "a vast box"],
+)
+def test_newton_follows_a_valley_as_users_compute_it(f, bound):
+    assert minimize(f, [-bound] * 20, bound, budget=5000, seed=2000, vectorized=True, selector="Newton").fun < 0.01
+
+
+def test_a_move_that_is_stuck_gives_way():
+    points = []
+
+    def f(x):
+        points.extend(map(tuple, x))
+        return np.minimum(((x + 1) ** 2).sum(axis=1), 2 * ((x - 3) ** 2).sum(axis=1) - 1)
+
+    minimize(f, [-5, -5], 5, budget=2000, seed=2000, vectorized=True)
+    assert len(set(points)) > 1500
+
+
+def test_chance_failures_hide_neither_separability_nor_noise():
+    for f, separable, noisy in (
+        (lambda x: (x * x).sum(axis=1) + 1, 30, False),
+        (lambda x: RANDOM.random(len(x)), 0, True),
+    ):
+        search, f = Auto([-1] * 30, 2, budget=3000, seed=2000), flaky(f, 0.1)
+        search.tell([f(search.ask())[0], np.nan])
+        while not search.steps:
+            search.tell(f(search.ask()))
+        assert (search._pool.separable, search._pool.noisy) == (separable, noisy)
+
+
+def test_a_corner_is_reached_exactly():
+    assert minimize(sum, [0, 0.1], [1, 0.7], budget=200).x.tolist() == [0, 0.1]
+
+
 def test_noise_leaves_only_evolution_which_gets_through_it():
     noise = np.random.default_rng(2000)
     result = best(lambda z: (z * z).sum(axis=1) * noise.lognormal(0, 0.1, len(z)), 30, 6000)

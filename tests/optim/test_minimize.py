@@ -196,6 +196,7 @@ def test_ask_and_tell_is_the_same_search(kind):
         ({"settings": Settings()}, 'those of method="lcc"'),
         ({"selector": learned("lcc")}, "trained for method lcc, not auto"),
         ({"x0": [0, 2]}, r"x0\[1\] is 2.0, outside"),
+        ({"callback": 3}, "callback must be a function"),
         ({"budget": 0}, "budget must be 1 or more"),
         ({"budget": 2.5}, "whole number"),
         ({"method": "lcd"}, "did you mean 'lcc'"),

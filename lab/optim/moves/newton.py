@@ -45,8 +45,12 @@ class Newton:
         own = x[variables]
         widths = (2 * self.coarseness * np.sqrt(site.rounding * abs(fun) / self.curvature)).clip(1e-15, 0.01)
         places = own - np.copysign(widths, own)
-        rises, widths = (yield from singly(x, variables, places)) - fun, places - own
-        slope = np.nan_to_num(rises / widths - self.curvature * widths / 2, posinf=0, neginf=0)
+        values = yield from singly(x, variables, places)
+        if (failed := np.isinf(values)).any():  # by chance, or at the edge of what works: try the other side
+            places[failed] = (2 * own - places)[failed].clip(-1, 1)
+            values[failed] = yield from singly(x, variables[failed], places[failed])
+        widths = places - own
+        slope = np.nan_to_num((values - fun) / widths - self.curvature * widths / 2, posinf=0, neginf=0)
         free = (np.abs(own) < 1) | (own * slope > 0)
         with one_thread():
             if trend is not None:
@@ -65,8 +69,12 @@ class Newton:
 
     def _measure(self, x: NDArray, fun: float, variables: NDArray) -> Play[NDArray]:
         """Start anew with each variable's curvature, and return the slope that the same probes give."""
-        _, rises, trend, bend = yield from parabolas(x, fun, variables, np.full(len(variables), REACH))
-        curvature = np.maximum(bend, np.abs(rises).sum(axis=0) / (5 * REACH**2))  # a straight slope asks for no leap
+        reach = REACH
+        _, rises, trend, bend = yield from parabolas(x, fun, variables, np.full(len(variables), reach))
+        if (rise := np.median(np.abs(rises))) > 1e8 * abs(fun):  # the box is far wider than the valley
+            reach *= max((abs(fun) / rise) ** 0.25, 1e-8) if rise < math.inf else 1e-3
+            _, rises, trend, bend = yield from parabolas(x, fun, variables, np.full(len(variables), reach))
+        curvature = np.maximum(bend, np.abs(rises).sum(axis=0) / (5 * reach**2))  # a straight slope asks for no leap
         known = np.isfinite(curvature) & (curvature > 0)
         self.curvature = np.where(known, curvature, np.median(curvature[known]) if known.any() else 1)
         self.steps = self.changes = self.last = np.empty((0, len(variables)))

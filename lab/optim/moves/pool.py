@@ -1,6 +1,5 @@
 """The moves of one search, with all that they keep between steps."""
 
-import math
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -11,11 +10,11 @@ from lab.optim.moves import MOVES
 from lab.optim.moves.axes import Axes, jump
 from lab.optim.moves.evolution import Evolution
 from lab.optim.moves.newton import Newton
-from lab.optim.moves.site import ROWS, Play, Site
+from lab.optim.moves.opening import foothold, rounding
+from lab.optim.moves.site import Play, Site
 from lab.optim.moves.survey import survey
 from lab.optim.steps import folds
 
-NOISY = 1e-4  # a point's value varies by more than this share, so small differences say nothing
 SURVEYED, SLOPED = 40, 10  # the budget for each variable from which a survey, and a whole gradient, are affordable
 ITERATIONS = 8  # of Newton in one visit to a group
 
@@ -44,6 +43,8 @@ class Tally:
     spent: int = 0
     seen: int = 0
     rate: float = 0.0  # in its last step: the fall of the logarithm of the best value, for each evaluation
+    misses: int = 0  # steps in a row that gained nothing
+    fun: float = 0.0  # the best value after its last step
 
 
 @dataclass
@@ -74,17 +75,17 @@ class Pool:
         return cls(**saved)
 
     def opening(self, random: np.random.Generator) -> Play[None]:
-        """Find a point that works, see if its value repeats, and if the budget allows, find the groups."""
+        """Find a point that works and, if the budget allows, the values' precision and the groups."""
         site, count = self.site, len(self.site.x)
-        twice = yield np.tile(site.x, (2, 1))
-        while site.fun == math.inf:
-            shares = np.geomspace(0.01, 1, ROWS)[:, None]
-            yield site.x + shares * (random.uniform(-1, 1, (ROWS, count)) - site.x)
-            twice = yield np.tile(site.x, (2, 1))
-        self.noisy = bool(NOISY * abs(site.fun) < np.ptp(twice) < math.inf)
-        if self.noisy or site.budget < SURVEYED * count:
+        self.noisy = yield from foothold(site, random)
+        if self.noisy or site.budget < SLOPED * count:
             return
-        weights = yield from self.axes.sweep(site)
+        # The sweep comes first, as rounding hardly shows at a round start such as 0.
+        weights = (yield from self.axes.sweep(site)) if site.budget >= SURVEYED * count else None
+        if site.budget >= 200:
+            site.rounding = yield from rounding(site, random)
+        if weights is None:
+            return
         groups, self.separable = yield from survey(site, weights)
         if groups and len(groups[0]) < count:
             self.loose = np.setdiff1d(self.loose, np.concatenate(groups))
@@ -106,8 +107,8 @@ class Pool:
         end = start + min(share, 30 * len(site.x) + 300)
         while (yield from self._play(move, end, random)) and site.nfev < end:
             pass
-        spent = site.nfev - start
-        self.tallies[move] = Tally(tally.spent + spent, site.nfev, folds(before, site.fun) / spent)
+        spent, misses = site.nfev - start, tally.misses + 1 if site.fun == before else 0
+        self.tallies[move] = Tally(tally.spent + spent, site.nfev, folds(before, site.fun) / spent, misses, site.fun)
 
     def restless(self) -> Part:
         """Return the group whose samples' values differ most."""
@@ -122,7 +123,8 @@ class Pool:
             case "jumps":
                 yield from jump(site, self.loose, random)
             case "Newton":
-                return (yield from self.whole.newton.iterate(site, self.whole.variables))
+                went = yield from self.whole.newton.iterate(site, self.whole.variables)
+                return went or self.whole.newton.coarseness > 1
             case "group Newton":
                 part = max(self.groups, key=lambda part: (part.rate * (site.nfev - part.seen + 1), -part.seen))
                 before, start = site.fun, site.nfev

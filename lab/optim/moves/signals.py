@@ -11,6 +11,7 @@ from lab.optim.moves.pool import Pool
 SIGNALS = 4 * len(MOVES) + 15  # followed by the logarithm of the bandit's odds for each move
 # The fall of the value's logarithm over the whole budget that a move is credited with unseen. Evolution pays late.
 HOPE = np.array([0.6 if "evolution" in move else 0.1 for move in MOVES])
+REPEATING = np.isin(MOVES, ["axes", "group Newton", "Newton"])  # from the same point, they would miss again
 FLOOR, GREED = 0.01, 1.5
 NEVER = -50.0
 
@@ -28,7 +29,9 @@ def signals(pool: Pool, allowed: NDArray) -> NDArray:
             whole += [*np.log10(sizes.clip(1e-6, 1e6)) / 3, math.log10(max(evolution.pace * site.budget, 0.01)) / 2]
     progress = np.log10(rates * site.budget + 0.01).clip(max=3) / 2
     moves = [allowed, progress * (spent > 0), spent / site.nfev, (site.nfev - seen) / site.budget]
-    return np.nan_to_num(np.concatenate([whole, *moves, _odds(rates * site.budget + HOPE, spent > 0, allowed)]))
+    misses = np.array([tally.misses * (tally.fun == site.fun) for tally in pool.tallies.values()])
+    odds = _odds(rates * site.budget + HOPE, spent > 0, allowed) - 2 * misses.clip(max=5) * (REPEATING & allowed)
+    return np.nan_to_num(np.concatenate([whole, *moves, odds]))
 
 
 def _odds(rates: NDArray, tried: NDArray, allowed: NDArray) -> NDArray:

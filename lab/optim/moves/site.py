@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 T = TypeVar("T")
 Play = Generator[NDArray[np.float64], NDArray[np.float64], T]
+EPS = float(np.finfo(float).eps)
 ROWS = 32  # asked for at once
 
 
@@ -23,11 +24,7 @@ class Site:
     budget: int
     fun: float = math.inf
     nfev: int = 0
-
-    @property
-    def rounding(self) -> float:
-        """The relative precision of the values, which have single precision if they come from a network."""
-        return float(np.finfo(np.float32 if float(np.float32(self.fun)) == self.fun else float).eps)
+    rounding: float = EPS  # the relative precision of the values
 
     def saw(self, points: NDArray, values: NDArray) -> None:
         """Take a batch's values. The best point is replaced, so a move can hold on to the one that it began from."""

@@ -35,14 +35,14 @@ def _touched(x: NDArray, fun: float, rounding: float, seed: int, others: NDArray
     """Return those of `others` that interact with `seed`, or None if they are too many."""
     far, nudged = x - np.copysign(FAR, x), x.copy()
     nudged[seed] = far[seed]
-    (moved,) = yield nudged[None]
+    (moved,) = yield from _patiently(nudged[None])
     found, waiting = [], [others]
     while waiting:
         sets, waiting = waiting[: ROWS // 2], waiting[ROWS // 2 :]
         points = np.tile([x, nudged], (len(sets), 1, 1))
         for pair, own in zip(points, sets, strict=True):
             pair[:, own] = far[own]
-        values = (yield points.reshape(-1, len(x))).reshape(-1, 2)
+        values = (yield from _patiently(points.reshape(-1, len(x)))).reshape(-1, 2)
         gaps = np.abs(values[:, 1] - values[:, 0] - (moved - fun))
         apart = np.isfinite(gaps) & (gaps <= rounding * (np.abs(values).sum(axis=1) + abs(moved) + abs(fun)))
         for own in (own for own, alone in zip(sets, apart, strict=True) if not alone):
@@ -51,3 +51,12 @@ def _touched(x: NDArray, fun: float, rounding: float, seed: int, others: NDArray
         if len(found) + len(waiting) > SIZES[1]:
             return None
     return found
+
+
+def _patiently(points: NDArray) -> Play[NDArray]:
+    """Return the points' values. A failure counts as an interaction, so each is tried again."""
+    values = (yield points).copy()
+    for _ in range(2):
+        if (failed := np.isinf(values)).any():
+            values[failed] = yield points[failed]
+    return values
