@@ -32,7 +32,7 @@ class Auto(Search):
         selector: str | Selector = "learned",
     ) -> None:
         super().__init__(lower, upper, budget, seed, x0, selector)
-        self.state = Record(x=(self.box.centre if self._start is None else self._start).copy())
+        self.state = Record(x=self._first.copy())
         self._free = self.box[self.box.free]
         start = self.box.unit(self.state.x)[self.box.free]
         self._pool = Pool.fresh(Site(start, start, x0 is not None, self.budget))

@@ -53,7 +53,7 @@ class LCC(Search):
         count, started = len(self.box), x0 is not None
         self.settings = self.recipe["settings"] = Settings.of(settings).filled(len(self.box.free), self.budget, started)
         self._sample = min(int(self.settings.sample or 0) + started, self.budget)
-        x = self.box.centre if self._start is None else self._start
+        x = self._first
         self.state = State(unfold(self.box.unit(x)), np.eye(count), float(self.settings.sigma or 1), x=x.copy())
         self._observer = Observer()
         self._kernel: CMA | None = None

@@ -65,6 +65,7 @@ class Search(ABC):
         if isinstance(selector, Policy) and selector.method != self.method:
             raise ValueError(f"that policy was trained for method {selector.method}, not {self.method}")
         self._start = None if x0 is None else np.full(len(self.box), x0, dtype=float)
+        self._first = self.box.centre if self._start is None else self._start
         self.recipe: dict[str, Any] = {"lower": self.box.lower, "upper": self.box.upper, "budget": self.budget}
         self.recipe |= {"seed": seed, "x0": self._start, "selector": name_of(selector)}
         self._selector = selector if callable(selector) else self.selectors[selector]

@@ -26,8 +26,8 @@ class Step:
 
     @property
     def gain(self) -> float:
-        """The fall as a share of the value before; of the larger in size, since values may be negative."""
-        return share(self.fall, max(abs(self.before), abs(self.best)))
+        """The fall as a share of the value before."""
+        return gain(self.before, self.best)
 
 
 @dataclass
@@ -53,9 +53,14 @@ def history(steps: Sequence[Step], strategies: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns).replace(math.inf, math.nan)
 
 
+def gain(before: float, after: float) -> float:
+    """Return a fall as a share of the value before; of the larger in size, since values may be negative."""
+    return share(before - after, max(abs(before), abs(after)))
+
+
 def folds(before: float, after: float) -> float:
     """Return the fall of a value's logarithm, which for values of any sign is that of its share that is left."""
-    return -math.log1p(-min(share(before - after, max(abs(before), abs(after))), 1 - 1e-12))
+    return -math.log1p(-min(gain(before, after), 1 - 1e-12))
 
 
 def share(part: float, whole: float) -> float:

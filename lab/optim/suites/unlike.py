@@ -39,12 +39,8 @@ class Unlike:
 
     def __init__(self, kind: str, dimension: int, noise: float = 0.0, seed: int = 0) -> None:
         check_choice("kind", kind, KINDS)
-        self.name, self.dimension, self.lower, self.upper = (
-            kind,
-            dimension,
-            np.full(dimension, -5.0),
-            np.full(dimension, 5.0),
-        )
+        self.name, self.dimension = kind, dimension
+        self.lower, self.upper = np.full(dimension, -5.0), np.full(dimension, 5.0)
         problem, self._random = np.random.default_rng(dimension), np.random.default_rng([seed, dimension])
         self.optimum, self._noise = problem.uniform(-4, 4, dimension), noise
         self._places = problem.permutation(np.linspace(0, 1, dimension))
