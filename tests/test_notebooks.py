@@ -34,6 +34,16 @@ EXPECTED = {
         2,
         r"Step 20 picks [\s\S]*MaVD +RD\nmin +\d+\.\d[\s\S]*and auto at \d",
     ),
+    "auto": (
+        {"budget": 300, "runs": 2, "long_budget": 400, "long_runs": 1, "dimension": 10},
+        1,
+        r"like F15 +\d[\s\S]*L-BFGS +\d[\s\S]*SHADE-ILS",
+    ),
+    "auto_transfer": (
+        {"runs": 1, "large": {20: 200}, "small": {3: 100}, "noisy": {10: 100}, "episodes": 2},
+        0,
+        r"units, 20 +\d[\s\S]*restarting CMA-ES +\d[\s\S]*LCC +0 +8 +0 +\d[\s\S]*Ant +-\d",
+    ),
     "auto_design": ({"problems": 2}, 2, r"LCC +0\.\d[\s\S]*without evolution +\d[\s\S]*\d+ epochs"),
     "lcc": (
         {"budget": 600, "runs": 2, "other_runs": 1, "dimension": 20},

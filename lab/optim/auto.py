@@ -80,7 +80,7 @@ class Auto(Search):
             site.saw(self._trials, values)
         try:
             with np.errstate(all="ignore"):  # failed values are infinite, and the moves expect what follows from that
-                self._trials = self._play.send(values)[: self.budget - site.nfev]
+                self._trials = self._play.send(values)[: site.left]
         except StopIteration:
             return False
         return True

@@ -114,6 +114,16 @@ def test_newton_follows_a_valley_as_users_compute_it(f, bound):
     assert minimize(f, [-bound] * 20, bound, budget=5000, seed=2000, vectorized=True, selector="Newton").fun < 0.01
 
 
+@pytest.mark.parametrize("constant", [1e4, -1e4])
+def test_a_constant_in_the_objective_does_not_starve_newton(constant):
+    result = minimize(lambda x: rosenbrock(x) + constant, [-5] * 20, 5, budget=6000, seed=2000, vectorized=True)
+    assert result.fun - constant < 0.01
+
+
+def test_a_tiny_budget_is_not_spread_over_every_move():
+    assert best(lambda z: (z * z).sum(axis=1), 10, 60).fun < 1e-12
+
+
 def test_a_move_that_is_stuck_gives_way():
     points = []
 

@@ -5,7 +5,7 @@ from scipy.stats import ttest_ind
 
 from lab.optim import Policy, lookalike, minimize, study
 from lab.optim.study.differential import differential_groups
-from lab.optim.study.rivals import RIVALS, run_rival
+from lab.optim.study.rivals import PEERS, RIVALS, run_rival
 
 
 class Bowl:
@@ -18,8 +18,10 @@ class Bowl:
         return (x - 0.3) ** 2 @ np.linspace(1, 10, 40)
 
 
-@pytest.mark.parametrize("name", RIVALS)
+@pytest.mark.parametrize("name", RIVALS | PEERS)
 def test_a_rival_solves_a_bowl_on_exactly_its_budget(name):
+    if name.startswith("pypop7"):
+        pytest.importorskip("pypop7", reason="needs the extra peers")
     meter = run_rival(name, f := Bowl(), 10_001, 2000)
     assert meter.fun < 1e-8 and f.calls == meter.nfev == 10_001
 
@@ -82,6 +84,8 @@ def test_duels_and_scores_read_a_known_table():
     capped = study.paired(runs, "LCC", cap=3)
     assert capped.loc["worse"].tolist() == pytest.approx([1 / 3, 1 / 3, 1 / 3, 3, 0])
     assert capped.loc["mixed", ["ratio", "high"]].tolist() == pytest.approx([1, 3 ** (4.303 / 3**0.5)], rel=1e-3)
+    assert study.paired(runs, "LCC", "seed").loc["mixed"].tolist() == pytest.approx([1, 1, 1, 1, 1])
+    assert study.shares(pd.Series([0, 2, 900]), pd.Series([1, 4, 1])).tolist() == [0.01, 0.5, 100]
     assert study.scores(runs).to_dict() == pytest.approx({"LCC": 1 - 0.75 / 7.75 / 3, "worse": 0, "mixed": 1 - 1 / 7})
     assert list(study.duels(runs.assign(best=-runs["best"])).loc["worse"]) == [0, 0, 3]
     assert study.beside_published(runs).loc["F1"].tolist() == pytest.approx([1.25, 2.045e7, 10, 0.3125])

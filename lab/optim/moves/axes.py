@@ -36,7 +36,8 @@ class Axes:
 
     def visit(self, site: Site, among: NDArray) -> Play[None]:
         """Visit the variables that gained most, or have waited longest."""
-        gain, seen, count = self.gain[among], self.seen[among], min(TOGETHER, -(-len(among) // 2))
+        gain, seen = self.gain[among], self.seen[among]
+        count = min(TOGETHER, -(-len(among) // 2), max((site.left - 1) // 3, 1))  # a visit cut short gains little
         claims = np.where(seen > 0, (gain + gain.mean() / 1000 + 1e-300) * (site.nfev - seen + 1), np.inf)
         yield from self._refine(site, among[claims.argpartition(-count)[-count:]])
 

@@ -32,16 +32,24 @@ class Newton:
     last: NDArray = field(default_factory=_nothing)  # the last point and its slope
     failures: float = 0.0  # the recent share of steps that did not go down
     stride: float = 0.0  # the recent logarithm of a step's length, over the one that the model asked for
-    smoothness: float = 0.0  # the most that a slope has agreed with one from wide probes, as a cosine
     coarseness: float = 1.0  # of the differences, which grows if the values have fewer digits than they seem to
 
     def __deepcopy__(self, _: object) -> Self:
         return replace(self)  # its arrays are large, and never changed in place
 
+    @property
+    def flatness(self) -> float:
+        """The wide probes' curvature over that along the recent steps. It is far below 1 among ripples."""
+        if not (len(self.steps) and self.curvature.size):
+            return float(self.curvature.size > 0)  # before the first pair 1, and after a failure 0
+        ratios = self.steps[-RECENT:] ** 2 @ self.curvature / self.products.diagonal()[-RECENT:]
+        return float(np.exp(np.log(ratios).mean()))
+
     def iterate(self, site: Site, variables: NDArray) -> Play[bool]:
         """Make one step from the best point, and return whether it went down."""
         x, fun = site.x, site.fun
-        trend = None if self.curvature.size else (yield from self._measure(x, fun, variables))
+        if not self.curvature.size:
+            yield from self._measure(x, fun, variables)
         own = x[variables]
         widths = (2 * self.coarseness * np.sqrt(site.rounding * abs(fun) / self.curvature)).clip(1e-15, 0.01)
         places = own - np.copysign(widths, own)
@@ -53,8 +61,6 @@ class Newton:
         slope = np.nan_to_num((values - fun) / widths - self.curvature * widths / 2, posinf=0, neginf=0)
         free = (np.abs(own) < 1) | (own * slope > 0)
         with one_thread():
-            if trend is not None:
-                self.smoothness = max(self.smoothness, _cosine(*np.stack([slope, trend]) / np.sqrt(self.curvature)))
             self._remember(own, slope, free)
             direction = np.nan_to_num(self._direction(slope * free) * free)
         length = yield from _descend(x, fun, variables, direction / max(np.abs(direction).max(), 1))
@@ -67,19 +73,18 @@ class Newton:
         self.curvature = _nothing()
         return False
 
-    def _measure(self, x: NDArray, fun: float, variables: NDArray) -> Play[NDArray]:
-        """Start anew with each variable's curvature, and return the slope that the same probes give."""
+    def _measure(self, x: NDArray, fun: float, variables: NDArray) -> Play[None]:
+        """Start anew with each variable's curvature."""
         reach = REACH
-        _, rises, trend, bend = yield from parabolas(x, fun, variables, np.full(len(variables), reach))
+        _, rises, _, bend = yield from parabolas(x, fun, variables, np.full(len(variables), reach))
         if (rise := np.median(np.abs(rises))) > 1e8 * abs(fun):  # the box is far wider than the valley
             reach *= max((abs(fun) / rise) ** 0.25, 1e-8) if rise < math.inf else 1e-3
-            _, rises, trend, bend = yield from parabolas(x, fun, variables, np.full(len(variables), reach))
+            _, rises, _, bend = yield from parabolas(x, fun, variables, np.full(len(variables), reach))
         curvature = np.maximum(bend, np.abs(rises).sum(axis=0) / (5 * reach**2))  # a straight slope asks for no leap
         known = np.isfinite(curvature) & (curvature > 0)
         self.curvature = np.where(known, curvature, np.median(curvature[known]) if known.any() else 1)
         self.steps = self.changes = self.last = np.empty((0, len(variables)))
         self.products = _nothing()
-        return np.where(np.isfinite(trend), trend, 0)
 
     def _remember(self, point: NDArray, slope: NDArray, free: NDArray) -> None:
         last, self.last = self.last, np.stack([point, slope])
@@ -96,15 +101,10 @@ class Newton:
         """The two loops of L-BFGS, as two triangular systems."""
         if not len(self.steps):
             return -slope / self.curvature
-        own = self.products.diagonal()
-        length = np.exp(np.log(self.steps[-RECENT:] ** 2 @ self.curvature / own[-RECENT:]).mean())
+        own, length = self.products.diagonal(), self.flatness
         shares = dtrsv(self.products, self.steps @ slope)
         rest = (slope - shares @ self.changes) * length / self.curvature
         return -rest - dtrsv(self.products, own * shares - self.changes @ rest, trans=1) @ self.steps
-
-
-def _cosine(one: NDArray, other: NDArray) -> float:
-    return float(np.nan_to_num(one @ other / np.linalg.norm(one) / np.linalg.norm(other)))
 
 
 def _descend(x: NDArray, fun: float, variables: NDArray, direction: NDArray) -> Play[float]:

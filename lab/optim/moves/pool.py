@@ -95,9 +95,10 @@ class Pool:
 
     def allowed(self) -> NDArray:
         """Return whether each move can be played."""
-        loose, grouped, sloped = len(self.loose) > 0, bool(self.groups), self.site.budget >= SLOPED * len(self.site.x)
-        exact = not self.noisy
-        return np.array([loose and exact, loose and exact, grouped, sloped and exact, grouped, True])
+        site, count, grouped = self.site, len(self.site.x), bool(self.groups)
+        loose, ample = len(self.loose) > 0 and not self.noisy, site.budget >= SLOPED * count
+        sloped = ample and not self.noisy and site.left > count
+        return np.array([loose, loose and ample, grouped, sloped, grouped, True])
 
     def step(self, move: str, random: np.random.Generator) -> Play[None]:
         """Play a move for a share of the budget: a hundredth at first, and later a thirtieth."""
@@ -109,6 +110,11 @@ class Pool:
             pass
         spent, misses = site.nfev - start, tally.misses + 1 if site.fun == before else 0
         self.tallies[move] = Tally(tally.spent + spent, site.nfev, folds(before, site.fun) / spent, misses, site.fun)
+
+    def promising(self) -> Part:
+        """Return the group in which Newton gained most, or which has waited longest."""
+        now = self.site.nfev + 1
+        return max(self.groups or [self.whole], key=lambda part: (part.rate * (now - part.seen), -part.seen))
 
     def restless(self) -> Part:
         """Return the group whose samples' values differ most."""
@@ -124,9 +130,9 @@ class Pool:
                 yield from jump(site, self.loose, random)
             case "Newton":
                 went = yield from self.whole.newton.iterate(site, self.whole.variables)
-                return went or self.whole.newton.coarseness > 1
+                return (went or self.whole.newton.coarseness > 1) and site.left > len(site.x)
             case "group Newton":
-                part = max(self.groups, key=lambda part: (part.rate * (site.nfev - part.seen + 1), -part.seen))
+                part = self.promising()
                 before, start = site.fun, site.nfev
                 for _ in range(ITERATIONS):
                     if not (yield from part.newton.iterate(site, part.variables)) or site.nfev >= end:

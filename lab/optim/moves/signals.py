@@ -22,15 +22,20 @@ def signals(pool: Pool, allowed: NDArray) -> NDArray:
     spent, seen, rates = np.array([(tally.spent, tally.seen, tally.rate) for tally in pool.tallies.values()]).T
     whole = [2 * site.nfev / site.budget - 1, math.log10(count) - 2, math.log10(site.budget / count) - 2]
     whole += [pool.separable / count, 1 - len(pool.loose) / count, pool.axes.additivity]
-    whole += [newton.failures, newton.stride / 2, 2 * newton.smoothness]
     with np.errstate(all="ignore"):
+        flatness = np.nan_to_num([pool.promising().newton.flatness, newton.flatness])
+        whole += [newton.failures, newton.stride / 2, np.log10(flatness[1].clip(1e-3, 10)) + 1]
         for evolution in (pool.whole.evolution, pool.restless().evolution):
             sizes = np.array([evolution.spread, evolution.lag]) / abs(site.fun)
             whole += [*np.log10(sizes.clip(1e-6, 1e6)) / 3, math.log10(max(evolution.pace * site.budget, 0.01)) / 2]
     progress = np.log10(rates * site.budget + 0.01).clip(max=3) / 2
     moves = [allowed, progress * (spent > 0), spent / site.nfev, (site.nfev - seen) / site.budget]
     misses = np.array([tally.misses * (tally.fun == site.fun) for tally in pool.tallies.values()])
-    odds = _odds(rates * site.budget + HOPE, spent > 0, allowed) - 2 * misses.clip(max=5) * (REPEATING & allowed)
+    # A constant in the objective makes progress look slow. A move that suits the function is trusted while it gains.
+    trust = np.array([*[pool.axes.additivity**2] * 2, *(2 * flatness).clip(max=1), 0, 0]) * (rates > 0)
+    odds = _odds(np.maximum(rates * site.budget, trust) + HOPE, spent > 0, allowed) - 2 * misses.clip(max=5) * (
+        REPEATING & allowed
+    )
     return np.nan_to_num(np.concatenate([whole, *moves, odds]))
 
 

@@ -26,6 +26,11 @@ class Site:
     nfev: int = 0
     rounding: float = EPS  # the relative precision of the values
 
+    @property
+    def left(self) -> int:
+        """The evaluations that the budget still allows."""
+        return self.budget - self.nfev
+
     def saw(self, points: NDArray, values: NDArray) -> None:
         """Take a batch's values. The best point is replaced, so a move can hold on to the one that it began from."""
         self.nfev += len(values)

@@ -15,7 +15,7 @@ from lab.optim.study.runs import (
     named_problem,
     trials,
 )
-from lab.optim.study.standings import beside_published, duels, means, paired, published, scores
+from lab.optim.study.standings import beside_published, duels, means, paired, published, scores, shares
 
 __all__ = [
     "ARMS",
@@ -36,5 +36,6 @@ __all__ = [
     "paired",
     "published",
     "scores",
+    "shares",
     "trials",
 ]

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -40,15 +41,50 @@ class Meter:
         return values
 
 
-def pycma(f: Meter, random: np.random.Generator, **options: Any) -> None:
-    """CMA-ES over all variables."""
+def pycma(f: Meter, random: np.random.Generator, start: NDArray | None = None, **options: Any) -> None:
+    """CMA-ES over all variables. It returns only if it is given a start and meets one of its rules for stopping."""
     import cma
 
     options |= {"verbose": -9, "seed": math.nan, "randn": lambda *shape: random.standard_normal(shape)}
-    search = cma.CMAEvolutionStrategy(np.zeros(f.dimension), SIGMA, options)
-    while True:
+    search = cma.CMAEvolutionStrategy(np.zeros(f.dimension) if start is None else start, SIGMA, options)
+    while start is None or not search.stop():
         samples = search.ask()
         search.tell(samples, f(fold(np.array(samples))).tolist())
+
+
+def restarting_pycma(f: Meter, random: np.random.Generator) -> None:
+    """CMA-ES that starts anew with twice the population whenever pycma would stop."""
+    start, population = np.zeros(f.dimension), 4 + int(3 * math.log(f.dimension))
+    while True:
+        pycma(f, random, start, popsize=population)
+        start, population = random.uniform(-0.5, 0.5, f.dimension), 2 * population
+
+
+def pypop7(name: str, f: Meter, random: np.random.Generator) -> None:
+    """One of pypop7's evolution strategies. It asks for a point at a time, so each generation is gathered first."""
+    bound = np.ones(f.dimension)
+    problem = {"ndim_problem": f.dimension, "lower_boundary": -bound, "upper_boundary": bound}
+    options = {"mean": 0 * bound, "sigma": SIGMA, "seed_rng": int(random.integers(2**32)), "verbose": False}
+    search = getattr(import_module(f"pypop7.optimizers.es.{name.lower()}"), name)(problem, options)
+    iterate = search.iterate
+
+    def single(x: NDArray) -> float:
+        return f(fold(x[None]))[0]
+
+    def gathered(*state: Any) -> tuple:
+        samples: list[NDArray] = []
+
+        def note(x: NDArray) -> float:
+            samples.append(x.copy())
+            return math.inf
+
+        search.fitness_function = note
+        *rest, _ = iterate(*state)
+        search.fitness_function = single
+        return *rest, f(fold(np.array(samples)))
+
+    search.iterate = gathered
+    search.optimize(single)
 
 
 def lm_ma_es(f: Meter, random: np.random.Generator) -> None:
@@ -108,11 +144,16 @@ RIVALS: dict[str, Callable[[Meter, np.random.Generator], None]] = {
     "L-BFGS": l_bfgs,
     "grouping first": grouping_first,
 }
+PEERS: dict[str, Callable[[Meter, np.random.Generator], None]] = {  # further ones, for `auto`
+    "restarting CMA-ES": restarting_pycma,
+    "pypop7 MMES": partial(pypop7, "MMES"),
+    "pypop7 LM-MA-ES": partial(pypop7, "LMMAES"),
+}
 
 
 def run_rival(name: str, problem: Any, budget: int, seed: int) -> Meter:
     """Run a rival until the budget is spent."""
     meter = Meter(problem, budget)
     with suppress(Spent), warnings.catch_warnings(action="ignore", category=UserWarning):  # pycma has many
-        RIVALS[name](meter, np.random.default_rng(seed))
+        (RIVALS | PEERS)[name](meter, np.random.default_rng(seed))
     return meter

@@ -18,7 +18,7 @@ from lab.optim.moves import MOVES
 from lab.optim.policy import Policy, learned
 from lab.optim.selectors import Selector, without
 from lab.optim.settings import Settings
-from lab.optim.study.rivals import RIVALS, run_rival
+from lab.optim.study.rivals import PEERS, RIVALS, run_rival
 from lab.optim.suites.bns import bns_like
 from lab.optim.suites.cec import cec2013, lookalike
 from lab.optim.suites.control import TASKS, Control
@@ -74,7 +74,7 @@ def trials(
         check_choice("problem", name, [*CEC, *LOOKALIKES, *BNS_LIKE, *MUJOCO, *UNLIKE, *NOISY, *GENERATED])
         named_problem(name, dimension, data_dir)  # missing data is one error, and not one for each run
     for arm in runs:
-        check_choice("arm", arm, [*ARMS, *SCHEDULED, *policies])
+        check_choice("arm", arm, [*ARMS, *SCHEDULED, *PEERS, *policies])
     size = {"budget": budget, "dimension": dimension, "generations": generations}
     # So that runs of an earlier policy are not taken for this one's.
     trained = {arm: learned("auto") for arm in SCHEDULED if "," not in arm} | {"LCC": learned("lcc"), **policies}
@@ -113,7 +113,7 @@ def _trial(
 ) -> dict[str, Any]:
     f, control = named_problem(problem, dimension, data_dir, seed), problem in MUJOCO
     budget = generated(int(problem.split()[1]))[1] if problem in GENERATED else budget
-    if arm in RIVALS:
+    if arm in RIVALS | PEERS:
         meter = run_rival(arm, f, budget, seed)
         x, best, spent = meter.box.points(meter.x), meter.fun, meter.nfev
     else:

@@ -10,11 +10,12 @@ from lab.files import packaged
 from lab.optim.courses import SOLVED
 
 ALPHA = 0.05
+CAP = 100  # on a ratio of final values, so that one solved problem does not decide a mean
 
 
-def published() -> pd.DataFrame:
-    """Return the paper's means, with a row for each problem and a column for each arm."""
-    return pd.read_csv(packaged("data") / "lcc_published.csv", index_col="problem")
+def published(long: bool = False) -> pd.DataFrame:
+    """Return the paper's means, or others' after 3e6 evaluations: a row for each problem and a column for each arm."""
+    return pd.read_csv(packaged("data") / f"{'long' if long else 'lcc'}_published.csv", index_col="problem")
 
 
 def means(runs: pd.DataFrame) -> pd.DataFrame:
@@ -50,16 +51,24 @@ def duels(runs: pd.DataFrame, arm: str = "LCC") -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, "index").rename_axis(f"{arm} against")
 
 
-def paired(runs: pd.DataFrame, arm: str, cap: float = 100) -> pd.DataFrame:
-    """Compare `arm` with each other arm over problems that were drawn at random, with as few as one run on each.
+def paired(runs: pd.DataFrame, arm: str, over: str = "problem", cap: float = CAP) -> pd.DataFrame:
+    """Compare `arm` with each other arm, run by run.
 
-    `ratio` is the geometric mean of its values over theirs, each held within `cap`, with a t interval over problems.
+    `ratio` is the geometric mean of its values over theirs, each held within `cap`. The t interval is over problems,
+    if they were drawn at random, or else over "seed". `lower` and `higher` count problems.
     """
-    logs = runs.assign(best=np.log(runs["best"].clip(lower=SOLVED))).pivot_table("best", "problem", "arm", sort=False)
-    gaps = logs.drop(columns=arm).rsub(logs[arm], axis=0).clip(-math.log(cap), math.log(cap))
-    mean, margin = gaps.mean(), gaps.sem() * t.ppf(1 - ALPHA / 2, len(gaps) - 1)
+    logs = runs.assign(best=np.log(runs["best"].clip(lower=SOLVED)))
+    logs = logs.pivot_table("best", ["problem", "seed"], "arm", sort=False)
+    each = logs.drop(columns=arm).rsub(logs[arm], axis=0).clip(-math.log(cap), math.log(cap))
+    gaps, problems = each.groupby(over).mean(), each.groupby("problem").mean()
+    mean, margin = gaps.mean(), gaps.sem() * t.ppf(1 - ALPHA / 2, gaps.count() - 1)
     table = pd.DataFrame({"ratio": mean, "low": mean - margin, "high": mean + margin}).apply(np.exp)
-    return table.assign(lower=(gaps < 0).sum(), higher=(gaps > 0).sum()).rename_axis(f"{arm} against")
+    return table.assign(lower=(problems < 0).sum(), higher=(problems > 0).sum()).rename_axis(f"{arm} against")
+
+
+def shares(ours: pd.Series, theirs: pd.Series) -> pd.Series:
+    """Return one arm's mean over another's for each problem, held within the cap."""
+    return (ours.clip(lower=SOLVED) / theirs.clip(lower=SOLVED)).dropna().clip(1 / CAP, CAP).reindex(ours.index)
 
 
 def scores(runs: pd.DataFrame) -> pd.Series:
