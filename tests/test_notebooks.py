@@ -34,6 +34,16 @@ EXPECTED = {
         2,
         r"Step 20 picks [\s\S]*MaVD +RD\nmin +\d+\.\d[\s\S]*and auto at \d",
     ),
+    "11_when_physics_changes": (
+        {},
+        1,
+        r"source: Score 100[\s\S]*A joint broke under \d+ N[\s\S]*target-4 +19\.\d+ +2\d\.",
+    ),
+    "physics": (
+        {"tries": 30, "repeats": 1, "many": 30, "only": ["lift"]},
+        0,
+        r"100% of the failing[\s\S]*True +2 +0[\s\S]*all +\d[\s\S]*each tenth: \[\d+",
+    ),
     "auto": (
         {"budget": 300, "runs": 2, "long_budget": 400, "long_runs": 1, "dimension": 10},
         1,

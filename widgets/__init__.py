@@ -5,5 +5,6 @@ from widgets.explorer import Explorer
 from widgets.search import SearchStepper
 from widgets.stepper import RepairStepper
 from widgets.view import ChartView
+from widgets.workshop import Workshop
 
-__all__ = ["Auditor", "ChartView", "Explorer", "RepairStepper", "SearchStepper"]
+__all__ = ["Auditor", "ChartView", "Explorer", "RepairStepper", "SearchStepper", "Workshop"]

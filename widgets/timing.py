@@ -8,6 +8,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psutil
+
 from widgets.browser import open_lab
 
 EXPLORER = "from widgets import Explorer\nExplorer({arguments})"
@@ -69,6 +71,12 @@ def command_mb(*arguments: str) -> float:
 def script_mb(script: str) -> float:
     """Return the most memory that some Python code holds in a new process, in megabytes."""
     return _peak_mb("-c", script)
+
+
+def family_mb() -> float:
+    """Return the memory that this process and its descendants hold now, in megabytes."""
+    own = psutil.Process()
+    return sum(process.memory_info().rss for process in [own, *own.children(recursive=True)]) / 1e6
 
 
 def _peak_mb(*arguments: str) -> float:

@@ -135,6 +135,70 @@ def run(
 
 
 @app.command()
+def tasks(as_json: Annotated[bool, typer.Option("--json", help="Print them as JSON.")] = False) -> None:
+    """List the physics tasks."""
+    from lab import physics
+
+    found = physics.tasks().values()
+    rows = [
+        {"id": task.id, "domain": task.domain, "environments": task.environments, "brief": physics.brief(task)}
+        for task in found
+    ]
+    lines = (f"{task.id:<10}{task.domain:<20}{', '.join(task.environments)}" for task in found)
+    typer.echo(json.dumps({"tasks": rows}) if as_json else "\n".join(lines))
+
+
+@app.command()
+def brief(
+    task: str,
+    environment: Annotated[str, typer.Argument()] = "source",
+    design: Annotated[bool, typer.Option("--design", help="Print the source's design instead, to start from.")] = False,
+) -> None:
+    """Print what a designer is told about a physics task."""
+    from lab import physics
+
+    with _plain_errors():
+        text = physics.brief(task, environment)
+    typer.echo(physics.tasks()[task].reference("source").rstrip() if design else text)
+
+
+@app.command()
+def verify(
+    task: str,
+    environment: str,
+    design: Annotated[Path, typer.Argument(metavar="DESIGN.py")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print the verdict as JSON.")] = False,
+    gif: Annotated[Path | None, typer.Option(metavar="FILE.gif", help="Write the run as an animation.")] = None,
+) -> None:
+    """Run one design in a physics task. The exit status is 1 if it does not pass."""
+    from lab import physics
+    from lab.cli.physics import read_design, verdict_json
+
+    with _plain_errors():
+        code = read_design(design)
+        if gif:
+            from lab.charts import rollouts
+
+            rollouts.gif(gif, rollout := physics.replay(task, environment, code))
+        verdict = rollout.verdict if gif else physics.verify(task, environment, code)
+    typer.echo(verdict_json(verdict) if as_json else verdict)
+    raise typer.Exit(not verdict.passed)
+
+
+@app.command()
+def validate(
+    names: Annotated[list[str] | None, typer.Argument(metavar="[TASK]...", help="[default: all]")] = None,
+    tries: Annotated[int, typer.Option(min=0, help="Also search the source design's knobs, so many times.")] = 0,
+) -> None:
+    """Prove that physics tasks are not trivial, and can be solved. The exit status is 1 if one is not proved."""
+    from lab.cli.physics import prove
+
+    with _plain_errors():
+        proved = prove(names, tries)
+    raise typer.Exit(not proved)
+
+
+@app.command()
 def train(
     policy: Annotated[Path, typer.Argument(metavar="POLICY.npz", help="Written after each epoch, and resumed.")],
     method: Annotated[str, typer.Option(help="Whose policy: lcc or auto.")] = "lcc",

@@ -37,6 +37,19 @@ def test_a_slider_redraws_the_first_notebook_s_chart_offline(browser_required):
         assert lab.blocked == []
 
 
+def test_the_workshop_runs_an_edited_design_and_plays_it(browser_required):
+    with open_lab("from widgets import Workshop\nWorkshop('shelf', 'target-1')") as lab:
+        page, picture = lab.page, lab.page.locator(".driftlab-scene")
+        expect.set_options(timeout=120_000)
+        expect(page.get_by_text("the crate fell")).to_be_visible()
+        last = picture.get_attribute("src")
+        page.locator(".driftlab-moment .noUi-handle").press("Home")
+        expect(picture).not_to_have_attribute("src", last)
+        page.locator(".driftlab-design textarea").fill("print('<b>bold</b>')\nbeam(1, 2)")
+        page.get_by_role("button", name="Run", exact=True).click()
+        expect(page.get_by_text("Line 2: ValueError: start must be a point").first).to_contain_text("<b>bold</b>")
+
+
 def test_the_stepper_walks_through_a_repair(browser_required):
     code = "from lab.drift import run\nfrom widgets import RepairStepper\nRepairStepper(run('preference_parasitism'))"
     with open_lab(code) as lab:
