@@ -1,11 +1,14 @@
-"""Every notebook runs through `driftlab run`, where its own assertions check its claims."""
+"""Every notebook runs, with its own assertions: the course through `driftlab run`, the benchmarks without a kernel."""
 
+import ast
 import base64
 import re
 
 import nbformat
+import pandas as pd
 import pytest
 
+from lab.charts import Figure
 from lab.drift import run
 from lab.files import notebooks
 
@@ -85,10 +88,35 @@ def text(path):
     return "\n".join(output.get("text") or output["data"].get("text/plain", "") for output in outputs(path))
 
 
-@pytest.mark.parametrize("notebook", notebooks(), ids=lambda path: path.stem)
-def test_a_notebook_runs_and_shows_its_values_and_still_pictures(notebook, driftlab, tmp_path, request):
+BENCHMARKS = [path for path in notebooks() if path.parent.name == "benchmarks"]
+
+
+@pytest.mark.filterwarnings("default")
+@pytest.mark.parametrize("notebook", BENCHMARKS, ids=lambda path: path.stem)
+def test_a_benchmark_runs_and_shows_its_values_and_pictures(notebook, tmp_path, request, monkeypatch, capsys):
     if notebook.stem == "speed":
         request.getfixturevalue("browser_required")
+    monkeypatch.chdir(tmp_path)
+    parameters, pictures, pattern = EXPECTED[notebook.stem]
+    names = {"__name__": "benchmark"}
+    with pd.option_context("display.float_format", None, "display.max_columns", 20, "display.width", 80):
+        for cell in (cell for cell in nbformat.read(notebook, 4).cells if cell.cell_type == "code"):
+            tree = ast.parse(cell.source)
+            last = tree.body.pop().value if isinstance(tree.body[-1], ast.Expr) else ast.parse("None", mode="eval").body
+            exec(compile(tree, notebook.name, "exec"), names)
+            if isinstance(shown := eval(compile(ast.Expression(last), notebook.name, "eval"), names), Figure):
+                pictures -= len(shown.png()) > 20_000
+            elif shown is not None:
+                print(shown)
+            names |= parameters if cell.metadata.get("tags") == ["parameters"] else {}
+    printed = capsys.readouterr().out
+    assert pictures == 0 and re.search(pattern, printed), printed
+
+
+@pytest.mark.parametrize(
+    "notebook", [path for path in notebooks() if path not in BENCHMARKS], ids=lambda path: path.stem
+)
+def test_a_notebook_runs_and_shows_its_values_and_still_pictures(notebook, driftlab, tmp_path):
     parameters, pictures, pattern = EXPECTED[notebook.stem]
     result = driftlab("run", notebook.stem, *(word for pair in parameters.items() for word in ("-p", *pair)))
     assert result.returncode == 0, result.stderr

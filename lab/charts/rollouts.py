@@ -10,15 +10,10 @@ from PIL import Image, ImageDraw, ImageFont
 
 from lab.files import atomic
 from lab.physics.verdict import Frame, Rollout
+from lab.physics.world import ROLES
 
 WIDTH, HEIGHT, CAPTION, FINE = 440, 260, 22, 2  # pixels; all is drawn FINE times larger, to smooth it
-FILLS = {
-    "water": "#D4EAF7",
-    "ground": "#B8B8B8",
-    "ghost": "#9CC3DA",
-    "part": "#0072B2",
-    "load": "#E69F00",
-}  # back first
+FILLS = dict(zip(ROLES, ("#D4EAF7", "#B8B8B8", "#9CC3DA", "#0072B2", "#E69F00"), strict=True))
 INK, FAINT, GOOD, BAD = "#333333", "#999999", "#007A5A", "#C1272D"
 FRAMES_A_SECOND, LINGER = 20, 1500  # a GIF shows its last frame for so many milliseconds
 
@@ -70,9 +65,8 @@ def _draw(pen: ImageDraw.ImageDraw, rollout: Rollout, frame: Frame) -> None:
         across, down = (x - (left + right) / 2) * scale, ((top + bottom) / 2 - y) * scale
         return across + FINE * WIDTH / 2, down + FINE * (CAPTION + HEIGHT / 2)
 
-    order = list(FILLS)
     for shape, (x, y, angle) in sorted(
-        zip(rollout.shapes, frame.poses, strict=True), key=lambda own: order.index(own[0].role)
+        zip(rollout.shapes, frame.poses, strict=False), key=lambda own: ROLES.index(own[0].role)
     ):
         c, s, fill = math.cos(angle), math.sin(angle), FILLS[shape.role]
         if shape.corners:

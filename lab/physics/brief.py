@@ -10,10 +10,12 @@ from lab.physics.tasks import find
 from lab.physics.upstream import connected
 from lab.physics.world import RATE
 
-RULES = """A design is Python text. It may import math and random. Units are metres, kilograms, seconds and radians, \
-and y points up. A line `name = tune(value, low, high)` marks a number that an optimizer may change."""
-BUILDING = """The text runs once and builds with these. Parts pass through each other, and must not start in touch \
-with anything loose. A joint's load counts once it has lasted from one tick to the next."""
+RULES = """A design is Python text, without `del` or `yield`. It may import math and random. Units are metres, \
+kilograms, seconds and radians, and y points up. A line such as `width = tune(2, 1, 3)`, with plain numbers, sets a \
+value that an optimizer may change to any number between the other two."""
+BUILDING = """The text runs once and builds with these. Parts pass through each other, and through a mount that they \
+are joined to. They must not start in touch with anything loose. Two things can share only one joint, whose load \
+counts once it has lasted from one tick to the next. An actuator's name is one word."""
 
 
 def brief(task_id: str | type[Task], environment: str = SOURCE) -> str:

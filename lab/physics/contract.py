@@ -1,12 +1,14 @@
 """What every task must satisfy, as checks that can be run on any."""
 
+import math
 from collections.abc import Iterator
 from string import Formatter
 from typing import NamedTuple
 
+from lab.physics.brief import brief
 from lab.physics.kit import PRIMITIVES, Kit
 from lab.physics.run import Run
-from lab.physics.task import SOURCE, Task
+from lab.physics.task import SOURCE, Parameter, Task
 from lab.physics.tasks import find
 from lab.physics.tuning import knobs, same_structure, tuned
 from lab.physics.verifier import attempt, verify
@@ -26,7 +28,10 @@ def validate(task_id: str | type[Task]) -> list[Check]:
     """Prove that a task is well declared, not trivial, and solvable in each environment."""
     task = find(task_id)
     declared = list(_declaration(task))
-    return declared + list(_behaviour(task)) if all(check.holds for check in declared) else declared
+    try:
+        return declared + list(_behaviour(task)) if all(check.holds for check in declared) else declared
+    except Exception as error:
+        return [*declared, Check("its own code runs", False, f"{type(error).__name__}: {error}")]
 
 
 def redesigns(task_id: str | type[Task]) -> list[str]:
@@ -51,6 +56,8 @@ def _declaration(task: type[Task]) -> Iterator[Check]:
         "its goal names only visible parameters", named - {n for n, p in task.parameters.items() if p.visible}
     )
     yield nothing("its targets change only declared parameters", set().union(*task.mutations) - set(task.parameters))
+    limits = {name for name, own in vars(Task).items() if isinstance(own, Parameter) and own.visible}
+    yield nothing("its limits are visible", {name for name in limits if not task.parameters[name].visible})
     yield nothing("its kit has only primitives", set(task.kit) - set(PRIMITIVES))
     yield Check("parts have a zone", not {"beam", "wheel"} & set(task.kit) or task.values(SOURCE)["zone"] is not None)
     yield Check("it has a target, and a design for each environment", len(task.designs) == len(task.mutations) + 1 > 1)
@@ -67,6 +74,21 @@ def _behaviour(task: type[Task]) -> Iterator[Check]:
         if name != SOURCE:
             yield _always(f"the source's design fails in {name}", "failed limit", task, name, source)
     yield Check("a design gets the same verdict twice", verify(task, SOURCE, source) == verify(task, SOURCE, source))
+    yield _discreet(task)
+
+
+def _discreet(task: type[Task]) -> Check:
+    """Give each hidden number an odd value, and look for it in what the designer gets."""
+    hidden = {name: own.value for name, own in task.parameters.items() if not own.visible}
+    odd = {name: value * 1.0123 + 0.0123 for name, value in hidden.items() if isinstance(value, float | int)}
+    variant = type(task.__name__, (task,), {"mutations": [odd]})
+    told = brief(variant, "target-1") + verify(variant, "target-1", task.reference(SOURCE)).feedback
+    leaks = [name for name, value in odd.items() if value < math.inf and any(map(told.__contains__, _spellings(value)))]
+    return Check("it tells no hidden value", not leaks, ", ".join(leaks))
+
+
+def _spellings(value: float) -> list[str]:
+    return [text for text in (str(value), *(f"{value:.{n}f}" for n in range(1, 5))) if len(text.strip("-0.")) > 4]
 
 
 def _always(claim: str, outcomes: str, task: type[Task], environment: str, code: str) -> Check:

@@ -18,7 +18,7 @@ LARGEST = 1000.0  # of a reading
 class Environment(gymnasium.Env):
     """Observations are the time and then the sensors, and actions the controls. Rewards add up to the score / 100."""
 
-    def __init__(self, task: str | type[Task], environment: str = SOURCE) -> None:
+    def __init__(self, task: str | type[Task], environment: str = SOURCE, render_mode: None = None) -> None:
         self._task, self._environment = find(task), environment
         if not self._task.controls:
             raise ValueError(f"{self._task.id} has no controls of its own: it needs a design that builds something")
@@ -35,7 +35,8 @@ class Environment(gymnasium.Env):
     def step(self, action: Any) -> tuple[NDArray, float, bool, bool, dict[str, Any]]:
         run, before = self._run, self._score
         run.command(dict(zip(self._task.controls, np.ravel(action).tolist(), strict=True)))
-        run.tick()
+        if not run.over:
+            run.tick()
         self._score, ended = run.score, run.standing.passed or run.standing.failed
         info = {"passed": run.passed, "standing": run.standing.text}
         return self._observed(), (self._score - before) / PASSED, ended, run.over and not ended, info

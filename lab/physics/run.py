@@ -14,6 +14,7 @@ class Run:
     def __init__(self, task: Task, kit: Kit) -> None:
         self.task, self._kit = task, kit
         self.commands = dict.fromkeys(kit.actuators, 1.0) | dict.fromkeys(task.controls, 0.0)
+        self.commanded = False
         self.standing, self.progress = Standing(0.0, "Nothing has happened"), 0.0
 
     @property
@@ -43,7 +44,7 @@ class Run:
                 raise ValueError(f"there is no actuator{unknown}; there are: {', '.join(self.commands) or 'none'}")
             if not isinstance(value, int | float) or not -math.inf < value < math.inf:
                 raise ValueError(f"the command for {name} must be a finite number")
-            self.commands[name] = float(min(max(value, -1), 1))
+            self.commands[name], self.commanded = float(min(max(value, -1), 1)), True
 
     def tick(self, watch: Callable[[], None] | None = None) -> None:
         """Go on to the next tick. `watch` is called after every third step."""

@@ -42,7 +42,7 @@ class Program:
         if len(code) > MOST_LETTERS:
             raise Broken(f"The design is longer than {MOST_LETTERS:,} characters")
         text = code.encode(errors="replace").decode()
-        self._feed(f"{text}\nNone", external_lookup={**functions, "tune": _tune})
+        self._feed(text, external_lookup={**functions, "tune": _tune})
         try:
             return self._session.feed_run("control is not None") is True
         except MontyError:
@@ -50,7 +50,10 @@ class Program:
 
     def control(self, sensors: dict[str, float]) -> Any:
         """Call its controller."""
-        return self._feed("control(__sensors)", inputs={"__sensors": sensors})
+        try:
+            return self._feed("control(__sensors)", inputs={"__sensors": sensors})
+        except Broken as error:
+            raise error if error.line else Broken(f"In control: {error}") from None
 
     def _feed(self, code: str, **options: Any) -> Any:
         if self._seconds > ALL_SECONDS:

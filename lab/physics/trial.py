@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from lab.checks import printable
-from lab.physics.kit import Kit, Margin
+from lab.physics.kit import SLACK, Kit, Margin
 from lab.physics.run import Run
 from lab.physics.sandbox import Broken, Program, program
 from lab.physics.task import Task
@@ -31,10 +31,10 @@ def trial(kind: type[Task], environment: str, code: str, record: bool = False, n
                         _steer(run, design)
                     run.tick((lambda: frames.append(_frame(world))) if record else None)
                 frames += [_frame(world)] * record
-                verdict = _judged(run, kit.notes[:MOST_LINES], margins)
+                verdict = _judged(run, [*kit.notes[:MOST_LINES], *_idle(run, controlled)], margins)
         except Broken as error:
             verdict = Verdict(BROKEN, "broken", f"{error}.", line=error.line)
-        except (AssertionError, FloatingPointError):  # Box2D's checks, and NaN
+        except FloatingPointError:
             verdict = Verdict(BROKEN, "broken", f"The simulation broke down at {world.seconds:.1f} s.")
         printed = "\n".join(map(printable, design.printed[-MOST_SHOWN:].splitlines()))
     feedback = f"{verdict.feedback}\nThe design printed:\n{printed}" if printed else verdict.feedback
@@ -54,6 +54,13 @@ def _steer(run: Run, design: Program) -> None:
         raise Broken(f"In control at {run.task.world.seconds:.1f} s: {error}") from None
 
 
+def _idle(run: Run, controlled: bool) -> Iterator[str]:
+    if controlled and not run.commanded:
+        yield "`control` never returned a command."
+    if run.task.controls and not controlled:
+        yield "The design does not define `control`."
+
+
 def _refusal(margins: list[Margin]) -> Verdict | None:
     past = [margin for margin in margins if margin.used > margin.most + 1e-6]
     if not past:
@@ -69,7 +76,9 @@ def _judged(run: Run, notes: list[str], margins: list[Margin]) -> Verdict:
     standing, passed, world = run.standing, run.passed, run.task.world
     event = "Passed" if passed else "Failed" if standing.failed else "Time ran out"
     lines = [f"{event} at {world.seconds:.1f} s: {standing.text}.", *notes, *_loads(world)]
-    if used := [f"{name} {used:.4g} of {most:g}{unit}" for name, used, most, unit in margins if 0 < most < math.inf]:
+    if used := [
+        f"{name} {used:.4g} of {most:g}{unit}" for name, used, most, unit in margins if SLACK < most < math.inf
+    ]:
         lines.append(f"Limits: {', '.join(used)}.")
     return Verdict(run.score, "passed" if passed else "failed", "\n".join(lines), joints_broken=len(world.breaks))
 

@@ -1,51 +1,30 @@
 """Verification in worker processes, so that no design can hang or crash the caller."""
 
+import atexit
 import os
-from concurrent.futures import BrokenExecutor
 from queue import LifoQueue
-from typing import Any
-
-from loky import ProcessPoolExecutor, cpu_count
 
 from lab.physics.task import Task
 from lab.physics.tasks import find
-from lab.physics.trial import trial
 from lab.physics.upstream import connected
 from lab.physics.verdict import BROKEN, Rollout, Verdict
+from lab.physics.worker import Worker
 
 PATIENCE = 10  # seconds for one verification
-LIFETIME = 1000  # verifications in one worker, since Box2D leaks a little with each
-
-
-class Worker:
-    """One process, started when first needed and replaced when it is old, dead or stuck."""
-
-    def __init__(self) -> None:
-        self._executor: Any = None
-        self._jobs = 0
-
-    def call(self, *job: Any) -> Any:
-        """Return what `trial` does. Raises TimeoutError or BrokenExecutor if the process hangs or dies."""
-        try:
-            if self._executor is None:
-                self._executor, self._jobs = ProcessPoolExecutor(1), 0
-                self._executor.submit(_ready).result()  # the start does not count against the design
-            self._jobs += 1
-            return self._executor.submit(trial, *job).result(PATIENCE)
-        except BaseException:
-            self._jobs = LIFETIME
-            raise
-        finally:
-            if self._jobs >= LIFETIME and self._executor:
-                self._executor.shutdown(kill_workers=True)
-                self._executor = None
-
-
-_idle: LifoQueue[Worker] = LifoQueue()  # the last one used is warm, so one thread needs only one process
+_idle: LifoQueue[Worker]  # the last one used is warm, so one thread needs only one process
 
 
 def _hire() -> None:
-    _idle.queue[:] = [Worker() for _ in range(cpu_count())]
+    global _idle
+    _idle = LifoQueue()
+    for _ in range(os.cpu_count() or 1):
+        _idle.put(Worker())
+
+
+@atexit.register
+def _dismiss() -> None:
+    for worker in _idle.queue:
+        worker.stop()
 
 
 _hire()
@@ -73,15 +52,11 @@ def attempt(task_id: str | type[Task], environment: str, code: str, record: bool
         raise ValueError(f"a design is Python text, got {type(code).__name__}")
     worker = _idle.get()
     try:
-        return worker.call(task, environment, code, record, nudge)
+        return worker.call((task, environment, code, record, nudge), PATIENCE)
     except TimeoutError:
         feedback = f"The simulation took over {PATIENCE} s."
-    except BrokenExecutor:
+    except ChildProcessError:
         feedback = "The simulation crashed."
     finally:
         _idle.put(worker)
     return Rollout(f"{task.id}, {environment}", Verdict(BROKEN, "broken", feedback), task.view)
-
-
-def _ready() -> None:
-    """Do nothing, in a process that has had to import this module."""

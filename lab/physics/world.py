@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from lab.checks import check_choice
 from lab.physics.engine import b2
 
 Point = tuple[float, float]
 Body = Any
+ROLES = ("water", "ground", "ghost", "part", "load")  # of bodies, as they are drawn from back to front
 RATE = 60  # steps a second
 ITERATIONS = (20, 8)  # of velocities and positions; fewer let a loaded truss sag
 LEVER = 0.5  # a joint's load counts a torque as the force that would give it at this distance
@@ -19,7 +21,7 @@ TOUCH = 0.03  # a point this near to a body is on it
 class Shape(NamedTuple):
     """A body's outline around its own origin: corners, or else a radius."""
 
-    role: str  # water, ground, ghost, part or load
+    role: str
     corners: tuple[Point, ...]
     radius: float
 
@@ -30,6 +32,7 @@ class Link:
 
     joint: Any  # None once it has broken
     strength: float
+    power: float = 0.0  # of its motors
     reading: float = 0.0
     load: float = 0.0  # the lesser of the last two readings
 
@@ -106,8 +109,11 @@ class World:
     def advance(self, steps: int) -> None:
         """Take some steps."""
         step, seconds, (velocities, positions), start = self.b2.Step, self._step, ITERATIONS, time.perf_counter()
-        for _ in range(steps):
-            step(seconds, velocities, positions)
+        try:
+            for _ in range(steps):
+                step(seconds, velocities, positions)
+        except AssertionError:  # Box2D's checks of its own numbers
+            raise FloatingPointError from None
         self.physics_seconds += time.perf_counter() - start
         self.steps += steps
 
@@ -118,7 +124,7 @@ class World:
                 reading = joint.GetReactionForce(RATE).length + abs(joint.GetReactionTorque(RATE)) / LEVER
                 link.load, link.reading = min(reading, link.reading), reading
                 if link.load > min(self.peak.load, link.strength):
-                    strain = Strain(link.load, self.seconds, joint.anchorB.tuple)
+                    strain = Strain(link.load, self.seconds, joint.anchorA.tuple)
                     self.peak = max(self.peak, strain)
                     if link.load > link.strength:
                         self.breaks.append(strain)
@@ -126,10 +132,11 @@ class World:
                         link.joint = None
 
     def _add(self, at: Point, shape: Any, outline: Shape, density: float, material: dict[str, Any]) -> Body:
+        check_choice("role", role := outline.role or ("load" if density else "ground"), ROLES)
         body = (self.b2.CreateDynamicBody if density else self.b2.CreateStaticBody)(position=tuple(map(float, at)))
         body.CreateFixture(b2.b2FixtureDef(shape=shape, density=density, **{"friction": 0.8, **material}))
         self.bodies.append(body)
-        self.shapes.append(outline._replace(role=outline.role or ("load" if density else "ground")))
+        self.shapes.append(outline._replace(role=role))
         return body
 
 

@@ -8,7 +8,6 @@ from lab.adapt import search
 from lab.physics import Standing, Task, hidden
 from lab.physics.gym import Environment
 from lab.physics.task import DOMAINS
-from lab.physics.trial import trial
 
 TASKS = physics.tasks()
 
@@ -24,16 +23,6 @@ def test_a_task_keeps_the_contract_and_grades_its_failures(name):
     assert [check for check in physics.validate(name) if not check.holds] == []
     source = TASKS[name].reference("source")
     assert all(physics.verify(name, target, source).score not in (0, -100) for target in TASKS[name].environments)
-
-
-@pytest.mark.parametrize("name", TASKS)
-def test_no_hidden_value_reaches_the_brief_or_the_feedback(name):
-    task = TASKS[name]
-    hiding = {name: own.value * 1.0123456 + 0.0123456 for name, own in task.parameters.items() if not own.visible}
-    odd = type("Odd", (task,), {"mutations": [hiding]})
-    assert physics.brief(odd, "target-1") == physics.brief(task)
-    feedback = trial(odd, "target-1", task.reference("source")).verdict.feedback
-    assert not any(f"{value:.4g}" in feedback for value in hiding.values())
 
 
 def test_the_brief_shows_what_visibly_changed_and_the_lists_follow_the_declaration():
@@ -54,6 +43,9 @@ def test_the_brief_shows_what_visibly_changed_and_the_lists_follow_the_declarati
         ),
         ({"mutations": [{"load": 999}], "designs": TASKS["shelf"].designs[:2]}, "the reference passes in target-1"),
         ({"judge": lambda self: Standing(1, "done", True)}, "doing nothing fails in source"),
+        ({"most_mass": hidden(777, "kg", "")}, "its limits are visible"),
+        ({"judge": lambda self: Standing(0, f"it weighs {self.load:.2f} kg")}, "it tells no hidden value"),
+        ({"judge": lambda self: None}, "its own code runs"),
         ({"sensors": {"x": "unread"}}, "its sensors are those that it declares"),
     ],
 )

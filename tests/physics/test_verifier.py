@@ -1,5 +1,7 @@
 import json
 import os
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -37,6 +39,8 @@ SHELF, POLE = Shelf.reference("source"), physics.tasks()["cartpole"].reference("
         ("beam((0, 0), (0, 0))", 1, "length must be a number from 0.05"),
         ("\n\nbeam((0, float('nan')), (1, 0))", 3, "start's y must be a number"),
         ("beam((0, 0), (1, 0), density=0)", 1, "density must be"),
+        ("beam((0, 0), (1, 0), density=10)", 1, "to 2000, not 10"),
+        ("weld((0, 0), weld((0, 0)))", 1, "give a part"),
         ("weld((0, 0), 7)", 1, "give a part"),
         ("while True: beam((0, 0), (1, 0))", None, "RuntimeError"),
         ("a = [1]\nfor _ in range(60): a = [a, a]\nbeam(a, a)", 3, "must be a number"),
@@ -94,6 +98,37 @@ def test_a_joint_s_load_is_that_of_statics():
     verdict = verify("shelf", "source", "beam((0, 0), (1, 0), 0.1, 500)\nweld((0, 0))\npivot((3, 0))")
     assert "load on a joint was 1000 N at (0.00, 0.00)" in verdict.feedback  # 500 N, and twice 250 N m
     assert "The joint at (3.00, 0.00) has nothing to hold on to" in verdict.feedback
+
+
+def test_more_joints_between_two_things_add_no_strength():
+    once, often = (verify("shelf", "source", "beam((0, 0), (3, 0))\n" + "weld((0, 0))\n" * n) for n in (1, 31))
+    assert once.score == often.score < 20 and "joined already" in often.feedback
+
+
+def test_a_part_cannot_start_in_the_ground_to_be_pushed_out():
+    assert "outside the zone 0.35 m" in verify("lift", "source", "beam((-0.5, 0), (0.5, 0), 0.7)").feedback
+
+
+def test_a_landing_is_judged_by_its_last_fall_too():
+    design = physics.tasks()["lander"].reference("source").replace("up = hover", "up = 0 if s['y'] < 0.09 else hover")
+    assert "Failed" in verify("lander", "source", design).feedback
+
+
+@pytest.mark.parametrize(
+    ("code", "note"), [("", "does not define `control`"), ("def control(s): pass", "never returned")]
+)
+def test_a_controller_that_does_nothing_is_told_so(code, note):
+    assert note in verify("cartpole", "source", code).feedback
+
+
+def test_other_pools_workers_can_verify_and_the_script_ends(tmp_path):
+    (script := tmp_path / "script.py").write_text(
+        "import joblib, multiprocessing\nfrom lab.physics import verify\njob = ('shelf', 'source', '')\n"
+        "if __name__ == '__main__':\n    verify(*job)\n    with multiprocessing.Pool(1) as pool:\n"
+        "        found = [pool.apply(verify, job), *joblib.Parallel(2)([joblib.delayed(verify)(*job)])]\n"
+        "    print(found == [verify(*job)] * 2)"
+    )
+    assert subprocess.check_output([sys.executable, script], text=True, timeout=120).strip() == "True"
 
 
 def test_chance_and_the_clock_repeat_on_any_thread_and_when_recorded():
@@ -168,4 +203,4 @@ def test_the_commands_list_verify_and_validate(driftlab, tmp_path):
     missing = driftlab("verify", "shelf", "source", "none.py")
     assert missing.returncode == 2 and "none.py" in missing.stderr and "Traceback" not in missing.stderr
     proved = driftlab("validate", "shelf", "--tries", 10)
-    assert (proved.returncode, proved.stdout) == (0, "shelf: 24 of 24 claims hold\n")
+    assert (proved.returncode, proved.stdout) == (0, "shelf: 26 of 26 claims hold\n")

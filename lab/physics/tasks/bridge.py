@@ -44,8 +44,9 @@ for node in top + bottom:
 @register
 class Bridge(Task):
     id, domain = "bridge", "statics"
-    goal = """A truck drives from the left at 2 m/s. Carry it over the gap from x = 0 to {span} m. Both banks are
-        mounts, with their tops at y = 0."""
+    goal = """A truck, which is one wheel of radius 0.5 m, drives from the left at 2 m/s. Carry it over the gap from
+        x = 0 to {span} m, and 1 m beyond, without its axle falling below y = -0.3. Both banks are mounts, with their
+        tops at y = 0."""
     view, seconds, kit = (-3, -4, 14, 3), 12, ("beam", "weld", "pivot")
 
     span = visible(6, "m", "the width of the gap")

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from lab.physics.task import Standing, Task, hidden, visible
 from lab.physics.tasks import register
 from lab.physics.tuning import tuned
+from lab.physics.world import RATE
 
 GAINS = """
 hover = tune(0.4, 0, 1)
@@ -73,8 +74,11 @@ class Lander(Task):
         self.closing = 0.0
 
     def act(self, commands: Mapping[str, float]) -> None:
-        self.craft.ApplyForceToCenter((self.wind + 80 * commands["side"], 250 * max(commands["up"], 0)), True)
-        self.closing = self.craft.linearVelocity.length  # a touch will have changed it
+        x, y = self.wind + 80 * commands["side"], 250 * max(commands["up"], 0)
+        self.craft.ApplyForceToCenter((x, y), True)
+        # A touch will have changed the speed by the next tick, so take the most that it can be until then.
+        (vx, vy), mass, tick = self.craft.linearVelocity.tuple, self.craft.mass, self.every / RATE
+        self.closing = max(math.hypot(vx, vy), math.hypot(vx + x / mass * tick, vy + (y / mass - self.gravity) * tick))
 
     def sense(self) -> dict[str, float]:
         (x, y), (vx, vy) = self.craft.position.tuple, self.craft.linearVelocity.tuple
@@ -90,4 +94,4 @@ class Lander(Task):
         if not any(edge.contact.touching for edge in self.craft.contacts):
             return Standing(progress, f"the craft is {where}")
         good = abs(miss) < 0.4 and abs(height) < 0.1 and self.closing < 1
-        return Standing(progress, f"the craft touched at {self.closing:z.2f} m/s, {where}", good, not good)
+        return Standing(progress, f"the craft touched at up to {self.closing:z.2f} m/s, {where}", good, not good)

@@ -42,9 +42,9 @@ motor(slider(back, angle, 1, sleeve, plate), speed)
 @register
 class Launcher(Task):
     id, domain = "launcher", "dynamics"
-    goal = """A ball of radius 0.15 m is let go at (0, 1). Throw it into a basket, 1.2 m wide and 0.6 m high, at x =
-        {distance}. A pointed lid covers the basket until {opens} s. The ground, at y = 0, is a mount, and the ball must
-        not touch it."""
+    goal = """A ball of radius 0.15 m is let go at (0, 1). Throw it into a basket, 1.2 m wide and 0.6 m high, at
+        x = {distance}. The basket's pointed lid is taken away at {opens} s. The ground, at y = 0, is a mount, and the
+        ball must not touch it outside the basket."""
     view, seconds, kit = (-2, -0.5, 16, 9), 8, ("beam", "wheel", "weld", "pivot", "slider", "motor")
     sensors = {"x": "the ball's place, in m", "y": "its height"}
 

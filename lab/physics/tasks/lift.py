@@ -3,6 +3,7 @@
 from lab.physics.task import Standing, Task, hidden, visible
 from lab.physics.tasks import register
 from lab.physics.tuning import tuned
+from lab.physics.world import RATE
 
 TABLE = """
 stroke = tune(1.2, 0.2, 2)
@@ -14,8 +15,9 @@ weld((0, 0.3), table, stem)
 """
 RAM = f"""{TABLE}motor(slider((0, 0), 1.5708, stroke, stem), speed)
 """
-TWIN = f"""{TABLE}for _ in range(2):
-    motor(slider((0, 0), 1.5708, stroke, stem), speed)
+TWIN = f"""{TABLE}ram = slider((0, 0), 1.5708, stroke, stem)
+motor(ram, speed)
+motor(ram, speed)
 """
 TELESCOPE = f"""{TABLE}sleeve = beam((0, 0), (0, 0.3), 0.3, 300, solid=False)
 motor(slider((0, 0), 1.5708, stroke, sleeve), speed)
@@ -49,12 +51,14 @@ class Lift(Task):
     def build(self) -> None:
         self.world.mount(self.world.block(-8, -1, 8, 0))
         self.crate = self.world.block(-0.3, 0.38, 0.3, 0.98, self.load)
+        self.base = 0.38
 
     def sense(self) -> dict[str, float]:
         return {"height": self.crate.position.y - 0.3}
 
     def judge(self) -> Standing:
-        gap, speed = self.height - self.sense()["height"], self.crate.linearVelocity.y
+        before, self.base = self.base, self.sense()["height"]
+        gap, speed = self.height - self.base, max(self.crate.linearVelocity.y, (self.base - before) * RATE / self.every)
         progress = 1 - abs(gap) / self.height
         if speed > self.gentle:
             return Standing(progress, f"the crate rose at {speed:z.2f} m/s, {gap:z.2f} m below its goal", failed=True)
