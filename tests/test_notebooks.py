@@ -98,7 +98,7 @@ def test_a_benchmark_runs_and_shows_its_values_and_pictures(notebook, tmp_path, 
         request.getfixturevalue("browser_required")
     monkeypatch.chdir(tmp_path)
     parameters, pictures, pattern = EXPECTED[notebook.stem]
-    names = {"__name__": "benchmark"}
+    names = {"__name__": "benchmark", "display": print}
     with pd.option_context("display.float_format", None, "display.max_columns", 20, "display.width", 80):
         for cell in (cell for cell in nbformat.read(notebook, 4).cells if cell.cell_type == "code"):
             tree = ast.parse(cell.source)

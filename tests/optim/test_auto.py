@@ -79,7 +79,8 @@ def test_newton_s_direction_is_that_of_bfgs(pairs, seed):
 )
 def test_a_move_solves_its_kind_of_problem(move, f, size, budget, reached):
     result = best(f, size, budget, move)
-    assert result.fun <= reached and set(result.history["strategy"]) == {move}
+    moves = result.history["strategy"][result.history["evaluations"] < budget - size]  # Newton needs so many more
+    assert result.fun <= reached and set(moves) == {move}
 
 
 def test_newton_slides_along_the_bounds():

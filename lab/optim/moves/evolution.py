@@ -40,7 +40,7 @@ class Evolution:
         """Sample once, with the other variables at the best point."""
         kernel = self.kernel = self.kernel or self._start(site, variables, random)
         fun = site.fun
-        values = yield from varied(site.x, variables, fold(kernel.ask(random)))
+        values = yield from varied(site.x, variables, samples := fold(kernel.ask(random)))
         worked = sorted(value for value in values.tolist() if value < math.inf)
         if not worked:
             kernel.retreat(unfold(site.x[variables]))
@@ -52,7 +52,8 @@ class Evolution:
             self.pace += (fall / len(values) - self.pace) * min(len(values) * 50 / site.budget, 1)
         self.spread, self.lag, self.level = median - best, max(best - fun, 0), median
         self.widest = max(self.widest, self.spread)
-        if len(worked) > 1 and worked[-1] - best <= max(1e-13 * abs(best), 1e-6 * self.lag):
+        level = len(worked) > 1 and worked[-1] - best <= max(1e-13 * abs(best), 1e-6 * self.lag)
+        if level or np.abs(samples[0] - samples[-1]).max() < 1e-14:  # near a value of 0, only the second shows the end
             self.kernel, self.spread, self.level = None, self.widest, math.inf
 
     def _start(self, site: Site, variables: NDArray, random: np.random.Generator) -> CMA | Diagonal:
