@@ -34,6 +34,8 @@ def answer(job: str, task: str = "", environment: str = "", code: str = "") -> A
     verifier = PhysicsVerifier(
         spec, environments(spec)[environment], max_steps=module.max_steps_for_task(spec), **options
     )
+    if job == "pace":
+        verifier.verify(code, 0)  # the first time loads the task
     start, found = time.perf_counter(), verifier.verify(code, 0)
     steps = int(found.metrics.get("step_count") or 0)
     if job == "pace":

@@ -62,6 +62,8 @@ def serve() -> None:
     """Answer jobs on the standard streams."""
     from lab.physics.trial import trial
 
+    # Monty looks for this at every call. Not finding it would take a third of the time, and a trial has no traces.
+    sys.modules.setdefault("opentelemetry", None)  # type: ignore[arg-type]
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the caller decides what Ctrl-C ends
     answers, nowhere = os.fdopen(os.dup(1), "wb"), os.open(os.devnull, os.O_WRONLY)
     os.dup2(2, 1)  # a task may print
