@@ -33,7 +33,7 @@ def search(task_id: str | type[Task], environment: str, code: str, *, tries: int
             verdicts[text] = verify(task_id, environment, text)
         return -verdicts[text].score
 
-    start, low, high = zip(*((min(max(k.value, k.low), k.high), k.low, k.high) for k in own.values()), strict=True)
+    start, low, high = zip(*((k.within(k.value), k.low, k.high) for k in own.values()), strict=True)
     settings = replace(WIDE, sample=tries // 5)
     minimize(cost, low, high, x0=start, budget=tries, seed=seed, target=-PASSED, method="lcc", settings=settings)
     best = max(verdicts, key=lambda text: verdicts[text].score)

@@ -94,7 +94,7 @@ def _spellings(value: float) -> list[str]:
 def _always(claim: str, outcomes: str, task: type[Task], environment: str, code: str) -> Check:
     """Check an outcome, also with the step and the knobs a little larger and smaller."""
     for way in (0, 1, -1):
-        slipped = {name: min(max(k.value * (1 + way * SLIP), k.low), k.high) for name, k in knobs(code).items()}
+        slipped = {name: k.within(k.value * (1 + way * SLIP)) for name, k in knobs(code).items()}
         verdict = attempt(task, environment, tuned(code, slipped) if way else code, nudge=way * NUDGE).verdict
         if verdict.outcome not in outcomes.split():
             return Check(claim, False, f"{'When nudged: ' * bool(way)}{verdict}")

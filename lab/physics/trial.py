@@ -17,20 +17,26 @@ MOST_LINES, MOST_SHOWN = 4, 600  # of like events, and of printed characters, in
 
 def trial(kind: type[Task], environment: str, code: str, record: bool = False, nudge: float = 0.0) -> Rollout:
     """Build and run a design. `nudge` lengthens the step by a share, to see whether a verdict hangs on rounding."""
-    task, frames = kind(environment, nudge), []
+    task = kind(environment, nudge)
     kit, world = Kit(task), task.world
+    frames: list[Frame] = []
+
+    def watch() -> None:
+        if record:
+            frames.append(_frame(world))
+
     with program() as design:
         try:
             controlled = design.start(code, {name: getattr(kit, name) for name in task.kit})
-            frames += [_frame(world)] * record
+            watch()
             margins = list(kit.margins())
             if not (verdict := _refusal(margins)):
                 run = Run(task, kit)
                 while not run.over:
                     if controlled:
                         _steer(run, design)
-                    run.tick((lambda: frames.append(_frame(world))) if record else None)
-                frames += [_frame(world)] * record
+                    run.tick(watch if record else None)
+                watch()
                 verdict = _judged(run, [*kit.notes[:MOST_LINES], *_idle(run, controlled)], margins)
         except Broken as error:
             verdict = Verdict(BROKEN, "broken", f"{error}.", line=error.line)

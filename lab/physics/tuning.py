@@ -17,6 +17,10 @@ class Knob(NamedTuple):
     low: float
     high: float
 
+    def within(self, value: float) -> float:
+        """Return the nearest number in the range."""
+        return min(max(value, self.low), self.high)
+
 
 def knobs(code: str) -> dict[str, Knob]:
     """Return the numbers that a design exposes. Nothing is run."""

@@ -33,9 +33,8 @@ def signals(pool: Pool, allowed: NDArray) -> NDArray:
     misses = np.array([tally.misses * (tally.fun == site.fun) for tally in pool.tallies.values()])
     # A constant in the objective makes progress look slow. A move that suits the function is trusted while it gains.
     trust = np.array([*[pool.axes.additivity**2] * 2, *(2 * flatness).clip(max=1), 0, 0]) * (rates > 0)
-    odds = _odds(np.maximum(rates * site.budget, trust) + HOPE, spent > 0, allowed) - 2 * misses.clip(max=5) * (
-        REPEATING & allowed
-    )
+    odds = _odds(np.maximum(rates * site.budget, trust) + HOPE, spent > 0, allowed)
+    odds -= 2 * misses.clip(max=5) * (REPEATING & allowed)
     return np.nan_to_num(np.concatenate([whole, *moves, odds]))
 
 
