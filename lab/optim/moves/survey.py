@@ -1,6 +1,7 @@
 """Finding the variables that interact: moving one changes what moving the others does."""
 
 import math
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,7 @@ from lab.optim.moves.site import ROWS, Play, Site
 
 FAR = 0.37  # how far a variable is moved; no round number, which a periodic function might not notice
 SIZES = (4, 300)  # of a group that is worth searching apart
-PRICE = 8  # evaluations for each variable, beyond which the survey gives up
+PRICES = (8, 20)  # evaluations for each variable placed, beyond which the survey gives up; more with an ample budget
 
 
 def survey(site: Site, weights: NDArray) -> Play[tuple[list[NDArray], int]]:
@@ -18,15 +19,24 @@ def survey(site: Site, weights: NDArray) -> Play[tuple[list[NDArray], int]]:
     A group is the weightiest variable left and those that it touches itself, so overlapping blocks stay apart. Members
     have like weights, so in this order a few halvings find them all.
     """
-    x, fun, start, rounding = site.x, site.fun, site.nfev, (math.sqrt(len(site.x)) + 4) * site.rounding
+    x, fun, rounding = site.x, site.fun, (math.sqrt(len(site.x)) + 4) * site.rounding
     groups, separable, rest = [], 0, np.argsort(-weights, kind="stable")
-    while len(rest) > 1 and site.nfev - start < PRICE * (len(x) - len(rest)) + min(1000, site.budget / 50):
-        touched = yield from _touched(x, fun, rounding, rest[0], rest[1:])
+    touching = partial(_touched, x, fun, rounding)
+    price, end = np.clip(site.budget / len(x) / 12, *PRICES), site.nfev + min(1000, site.budget / 50)
+    while len(rest) > 1 and site.nfev < end:
+        touched = yield from touching(rest[0], rest[1:])
         if touched is None:
             break
+        separable += not touched
+        end += price
+        if len(touched) + 1 >= SIZES[0]:
+            end += price * len(touched)
+            # A variable that two blocks share touches both. Then the next weightiest does not touch the lightest.
+            members = rest[np.isin(rest, touched)]
+            if not (yield from touching(members[0], members[-1:])):
+                touched = [members[0], *((yield from touching(members[0], members[1:])) or [])]
         if len(touched) + 1 >= SIZES[0]:
             groups.append(np.sort([rest[0], *touched]))
-        separable += not touched
         rest = rest[1:][~np.isin(rest[1:], touched)] if touched else rest[1:]
     return groups, separable + (len(rest) == 1)
 
@@ -36,7 +46,7 @@ def _touched(x: NDArray, fun: float, rounding: float, seed: int, others: NDArray
     far, nudged = x - np.copysign(FAR, x), x.copy()
     nudged[seed] = far[seed]
     (moved,) = yield from _patiently(nudged[None])
-    found, waiting = [], [others]
+    found, waiting, cleared = [], [others], False
     while waiting:
         sets, waiting = waiting[: ROWS // 2], waiting[ROWS // 2 :]
         points = np.tile([x, nudged], (len(sets), 1, 1))
@@ -48,7 +58,8 @@ def _touched(x: NDArray, fun: float, rounding: float, seed: int, others: NDArray
         for own in (own for own, alone in zip(sets, apart, strict=True) if not alone):
             found += [int(own[0])] if len(own) == 1 else []
             waiting += np.array_split(own, 2 if len(own) > 4 else len(own)) if len(own) > 1 else []
-        if len(found) + len(waiting) > SIZES[1]:
+        cleared |= apart.any()  # then the waiting sets are mostly innocent
+        if len(found) > SIZES[1] or len(waiting) > SIZES[1] * (4 if cleared else 1):
             return None
     return found
 
