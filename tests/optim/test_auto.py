@@ -48,6 +48,23 @@ def test_the_survey_is_brief_where_there_are_no_groups(function, separable):
     assert search.state.nfev < 8 * 400
 
 
+@pytest.mark.parametrize("seed", range(2000, 2006))
+def test_the_survey_keeps_the_weightiest_of_overlapping_blocks_apart(seed):
+    f = lookalike(14, 1000, seed)
+    search = Auto(f.lower, f.upper, budget=200_000, seed=seed)
+    while not search.steps:
+        search.tell(f(search.ask()))
+    block = set(max(f.blocks, key=lambda block: block.weight).variables)
+    nearest = max((set(part.variables) for part in search._pool.groups), key=lambda group: len(group & block))
+    assert nearest <= block and len(nearest) >= len(block) - 10
+    assert len(search._pool.loose) < 150
+
+
+@pytest.mark.parametrize(("function", "singly"), [(15, False), (3, True)], ids=["undo each other", "add up"])
+def test_variables_that_all_interact_are_moved_singly_only_if_their_gains_add_up(function, singly):
+    assert surveyed(lookalike(function, 400, seed=2000))._pool.allowed()[:2].tolist() == [singly] * 2
+
+
 @given(st.integers(1, 6), st.integers(0, 2**32))
 def test_newton_s_direction_is_that_of_bfgs(pairs, seed):
     random, free = np.random.default_rng(seed), np.ones(5, bool)
@@ -167,7 +184,7 @@ def test_the_scale_of_the_values_changes_nothing(scale):
 
 def test_the_bandit_tries_each_move_and_then_keeps_to_those_that_gain():
     moves = best(ellipsoid, 20, 2000, "bandit").history["strategy"]
-    assert set(moves[:4]) == set(MOVES) - {"group Newton", "group evolution"}
+    assert set(moves[:2]) == {"Newton", "evolution"}
     assert (moves[4:] == "Newton").mean() > 0.5
 
 

@@ -11,6 +11,7 @@ from lab.optim.moves.site import Play, Site, parabolas, singly, varied
 TOGETHER = 64  # variables that are probed from the same point
 REACHES = (1e-14, 0.5)
 SHORTEST_JUMP = 0.02
+ADDITIVE = 0.85
 
 
 @dataclass
@@ -21,11 +22,17 @@ class Axes:
     gain: NDArray
     seen: NDArray
     additivity: float = 0.0  # the recent share of the single gains that came true together
+    doubt: float = 1.0  # the weight in that of its first guess, 0
 
     @classmethod
     def fresh(cls, count: int) -> Self:
         """Begin with wide probes."""
         return cls(np.full(count, 0.4), np.zeros(count), np.zeros(count))
+
+    @property
+    def wasteful(self) -> bool:
+        """Whether the single gains were seen to undo each other."""
+        return self.additivity < ADDITIVE * (1 - self.doubt)
 
     def sweep(self, site: Site) -> Play[NDArray]:
         """Visit every variable, and return how much each one matters."""
@@ -51,6 +58,7 @@ class Axes:
         self.gain[variables], moved = yield from _combine(site, x, variables, *tried)
         if np.count_nonzero(gains := self.gain[variables]) > 1:
             self.additivity += (min((fun - site.fun) / gains.sum(), 1) - self.additivity) / 4
+            self.doubt *= 3 / 4
         flat = (rises == 0).all(axis=0)
         self.reach[variables] = np.where(flat, 4 * reach, np.maximum(moved, reach / 6)).clip(*REACHES)
         self.seen[variables] = site.nfev

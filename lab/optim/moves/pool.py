@@ -59,6 +59,7 @@ class Pool:
     groups: list[Part] = field(default_factory=list)  # if there are any, the loose variables are one more
     separable: int = 0  # loose variables that are known to interact with no other
     noisy: bool = False
+    coupled: bool = False  # all variables interact, and moving them singly leaves errors that Newton is slow to mend
 
     @classmethod
     def fresh(cls, site: Site) -> Self:
@@ -92,11 +93,12 @@ class Pool:
             self.groups = [
                 Part(own, float(weights[own].mean()) / ITERATIONS) for own in [*groups, self.loose] if len(own)
             ]
+        self.coupled = not self.groups and self.separable <= 1 and self.axes.wasteful
 
     def allowed(self) -> NDArray:
         """Return whether each move can be played."""
         site, count, grouped = self.site, len(self.site.x), bool(self.groups)
-        loose, ample = len(self.loose) > 0 and not self.noisy, site.budget >= SLOPED * count
+        loose, ample = len(self.loose) > 0 and not (self.noisy or self.coupled), site.budget >= SLOPED * count
         sloped = ample and not self.noisy and site.left > count
         return np.array([loose, loose and ample, grouped, sloped, grouped, True])
 
