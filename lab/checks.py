@@ -1,7 +1,8 @@
 """Checks of settings, with errors that name the setting and its value."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from numbers import Integral, Real
 
@@ -34,6 +35,17 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
         nearest = get_close_matches(str(value), list(choices), n=1)
         hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
         raise ValueError(f"unknown {name} {value!r}{hint}; choose from: {', '.join(choices) or 'none'}")
+
+
+@contextmanager
+def needs(extra: str) -> Iterator[None]:
+    """Turn a failed import into advice on what to install."""
+    try:
+        yield
+    except ImportError as error:
+        raise ImportError(
+            f"this needs an extra: in driftlab's folder, run pip install '.[{extra}]' ({error})"
+        ) from error
 
 
 def printable(text: object) -> str:

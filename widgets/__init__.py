@@ -2,9 +2,10 @@
 
 from widgets.auditor import Auditor
 from widgets.explorer import Explorer
+from widgets.runs import RunBrowser
 from widgets.search import SearchStepper
 from widgets.stepper import RepairStepper
 from widgets.view import ChartView
 from widgets.workshop import Workshop
 
-__all__ = ["Auditor", "ChartView", "Explorer", "RepairStepper", "SearchStepper", "Workshop"]
+__all__ = ["Auditor", "ChartView", "Explorer", "RepairStepper", "RunBrowser", "SearchStepper", "Workshop"]

@@ -1,5 +1,6 @@
 """Result tables as Altair charts."""
 
+from lab.charts.adaptations import attempts, efficiency, failures, fixation
 from lab.charts.audits import audit
 from lab.charts.course import belief, dashboard, gain, quality
 from lab.charts.figure import Figure
@@ -11,13 +12,17 @@ from lab.charts.studies import endings, leads, stability, tradeoff
 
 __all__ = [
     "Figure",
+    "attempts",
     "audit",
     "belief",
     "calibration",
     "collapse",
     "dashboard",
+    "efficiency",
     "endings",
     "erosion",
+    "failures",
+    "fixation",
     "gain",
     "leads",
     "learning",

@@ -10,6 +10,8 @@ from typing import Annotated, Any
 import typer
 
 HEADLESS = "DRIFTLAB_HEADLESS"  # set in the kernels of `driftlab run`
+METHODS = """search, vanilla, reflexion, self-refine, ace, expel, reasoning-bank, tree-of-thoughts, code-evolve, seal, \
+ragen or ttt-discover"""
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
@@ -19,7 +21,7 @@ def _plain_errors() -> Iterator[None]:
     """Turn what stops a command from being done into one message and exit status 2."""
     try:
         yield
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, ImportError) as error:
         typer.echo(f"driftlab: {error}", err=True)
         raise typer.Exit(2) from None
 
@@ -177,9 +179,9 @@ def verify(
     with _plain_errors():
         code = read_design(design)
         if gif:
-            from lab.charts import rollouts
+            from lab.physics import pictures
 
-            rollouts.gif(gif, rollout := physics.replay(task, environment, code))
+            pictures.gif(gif, rollout := physics.replay(task, environment, code))
         verdict = rollout.verdict if gif else physics.verify(task, environment, code)
     typer.echo(verdict_json(verdict) if as_json else verdict)
     raise typer.Exit(not verdict.passed)
@@ -196,6 +198,60 @@ def validate(
     with _plain_errors():
         proved = prove(names, tries)
     raise typer.Exit(not proved)
+
+
+@app.command()
+def adapt(
+    method: Annotated[str | None, typer.Option(help=f"{METHODS}. [default: search; vanilla with --model]")] = None,
+    task: Annotated[list[str] | None, typer.Option(help="A task or a domain; repeat it. [default: all]")] = None,
+    environment: Annotated[list[str] | None, typer.Option(help="May be repeated. [default: all targets]")] = None,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="On the server, or a hub name or a folder.")] = None,
+    base_url: Annotated[str | None, typer.Option(metavar="URL", help="Such as http://localhost:8000/v1.")] = None,
+    attempts: Annotated[int, typer.Option(help="Designs that a run may verify.")] = 20,
+    runs: Annotated[int, typer.Option(help="On each pair.")] = 2,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Keeps every step, to go on from.")] = Path("results/adapt"),
+    as_json: Annotated[bool, typer.Option("--json", help="Print the runs and their summary as JSON.")] = False,
+    mode: Annotated[str, typer.Option(help="Or change-exposed, from-scratch, video.")] = "change-hidden",
+    option: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="One of the method's own.")] = None,
+    vision_model: Annotated[str | None, typer.Option(metavar="NAME", help="For video. [default: --model]")] = None,
+    vision_url: Annotated[str | None, typer.Option(metavar="URL", help="[default: --base-url]")] = None,
+    seed: int = 0,
+    temperature: float = 0.7,
+    top_p: float = 0.95,
+    max_tokens: Annotated[int | None, typer.Option(help="Of a reply. [default: the server's; 2048 locally]")] = None,
+    workers: Annotated[int | None, typer.Option(help="Runs and requests at once. [default: 16 with a server]")] = None,
+    deadline: Annotated[float, typer.Option(help="Seconds for one reply, retries included.")] = 600,
+) -> None:
+    """Revise designs for changed physics. The exit status is 1 if some pair is solved by none of its runs."""
+    from lab import adapt, llm
+    from lab.cli import adapting
+
+    with _plain_errors():
+        chosen = adapt.named(method or ("vanilla" if model else "search"), **adapting.options(option))
+        local = not chosen.needs_model or (chosen.trains and not base_url)
+        solver = model if local or not model else llm.connect(model, base_url, deadline=deadline)
+        seeing = vision_model or (model if vision_url else None)
+        vision = llm.Server(seeing, vision_url or base_url, deadline=deadline) if seeing else None
+        given: dict[str, Any] = {"attempts": attempts, "mode": mode, "seed": seed, "max_tokens": max_tokens}
+        given |= {"temperature": temperature, "top_p": top_p, "workers": workers, "progress": sys.stderr.isatty()}
+        results = adapt.adapt(chosen, task, environment, out=out, model=solver, vision=vision, runs=runs, **given)
+    typer.echo((adapting.as_json if as_json else adapting.as_text)(results, ["method", "model"], runs))
+    raise typer.Exit(not results.pairs(runs)["passed"].all())
+
+
+@app.command()
+def scores(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files or folders, ours or PACE-Bench's.")],
+    by: Annotated[str, typer.Option(help="Any of method, model, domain, task, environment.")] = "method,model",
+    k: Annotated[int, typer.Option(help="Runs that a pair is judged by.")] = 2,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the runs and their summary as JSON.")] = False,
+) -> None:
+    """Print Pass@k, Score@k and the score per hour of stored runs."""
+    from lab.adapt import load
+    from lab.cli import adapting
+
+    with _plain_errors():
+        typer.echo((adapting.as_json if as_json else adapting.as_text)(load(*paths), by.replace(",", " ").split(), k))
 
 
 @app.command()

@@ -3,13 +3,12 @@
 A round counts once its line has ended, so a process that is killed in mid-line leaves the round before's state.
 """
 
-import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jiter import from_json
 
-from lab.files import atomic
+from lab.lines import Lines
 
 FORMAT = 1
 MARK = b'{"driftlab_guard":'
@@ -23,7 +22,6 @@ class Contents(NamedTuple):
     settings: dict[str, Any]
     entries: list[Entry]
     superseded: list[Entry]  # by a loop that went back to an earlier round
-    length: int  # in bytes, without an unfinished last line
 
 
 def parse(data: bytes) -> Contents:
@@ -47,40 +45,21 @@ def parse(data: bytes) -> Contents:
         except (ValueError, KeyError, TypeError) as error:
             raise ValueError(f"line {number} is damaged: {error}") from None
         entries.append(entry)
-    return Contents(settings, entries, superseded, length)
+    return Contents(settings, entries, superseded)
 
 
 class Journal:
-    """Appends to the file, and notices if anything else does."""
+    """A live guard's hold on its file."""
 
     def __init__(self, path: Path, settings: dict[str, Any]) -> None:
-        self.path = path.absolute()
-        if not path.exists() or not path.stat().st_size:
-            with atomic(self.path) as draft:
-                draft.write_bytes(_line({"driftlab_guard": FORMAT, **settings}))
-        self._size = self._length = 0
+        self._lines = Lines(path)
+        self.append = self._lines.append
+        if not self._lines.begun:
+            self._lines.begin({"driftlab_guard": FORMAT, **settings})
 
     def read(self) -> Contents:
         """Return what the file holds. Appending goes on from there."""
-        data = self.path.read_bytes()
         try:
-            contents = parse(data)
+            return parse(self._lines.read())
         except ValueError as error:
-            raise ValueError(f"cannot resume from {self.path}: {error}") from None
-        self._size, self._length = len(data), contents.length
-        return contents
-
-    def append(self, entry: Entry) -> None:
-        """Store a round."""
-        line = _line(entry)
-        with self.path.open("r+b") as file:
-            if file.seek(0, 2) != self._size:
-                raise OSError(f"{self.path} was changed by something else, such as a second guard; give each its own")
-            if self._length < self._size:
-                file.truncate(file.seek(self._length))
-            file.write(line)
-        self._size = self._length = self._length + len(line)
-
-
-def _line(content: dict[str, Any]) -> bytes:
-    return json.dumps(content, separators=(",", ":"), allow_nan=False, default=float).encode() + b"\n"
+            raise ValueError(f"cannot resume from {self._lines.path}: {error}") from None

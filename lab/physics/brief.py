@@ -18,12 +18,12 @@ are joined to. They must not start in touch with anything loose. Two things can 
 counts once it has lasted from one tick to the next. An actuator's name is one word."""
 
 
-def brief(task_id: str | type[Task], environment: str = SOURCE) -> str:
-    """Return the goal, the visible parameters, the primitives and the sensors."""
+def brief(task_id: str | type[Task], environment: str = SOURCE, *, compare: bool = True) -> str:
+    """Return the goal, the visible parameters, the primitives and the sensors. `compare` adds the source's values."""
     if isinstance(task_id, str) and task_id in connected:
         return connected[task_id].brief(environment)
     task = find(task_id)
-    values, source = task.values(environment), task.values(SOURCE)
+    values, source = task.values(environment), task.values(SOURCE if compare else environment)
     shown = {name: values[name] for name, parameter in task.parameters.items() if parameter.visible}
     lines = [f"{' '.join(task.goal.format_map(shown).split())} There are {task.seconds:g} s.", ""]
     for name, value in shown.items():

@@ -41,7 +41,7 @@ def trial(kind: type[Task], environment: str, code: str, record: bool = False, n
         except Broken as error:
             verdict = Verdict(BROKEN, "broken", f"{error}.", line=error.line)
         except FloatingPointError:
-            verdict = Verdict(BROKEN, "broken", f"The simulation broke down at {world.seconds:.1f} s.")
+            verdict = Verdict(BROKEN, "broken", f"The simulation broke down at {world.seconds:.1f} s.", diverged=True)
         printed = "\n".join(map(printable, design.printed[-MOST_SHOWN:].splitlines()))
     feedback = f"{verdict.feedback}\nThe design printed:\n{printed}" if printed else verdict.feedback
     verdict = replace(verdict, feedback=feedback, steps=world.steps, physics_seconds=world.physics_seconds)

@@ -20,6 +20,7 @@ class Verdict:
     physics_seconds: float = field(default=0.0, compare=False)
     joints_broken: int = 0
     line: int | None = None  # of the design, where its code broke
+    diverged: bool = False  # whether it was the simulation that broke
 
     @property
     def passed(self) -> bool:

@@ -59,4 +59,4 @@ def attempt(task_id: str | type[Task], environment: str, code: str, record: bool
         feedback = "The simulation crashed."
     finally:
         _idle.put(worker)
-    return Rollout(f"{task.id}, {environment}", Verdict(BROKEN, "broken", feedback), task.view)
+    return Rollout(f"{task.id}, {environment}", Verdict(BROKEN, "broken", feedback, diverged=True), task.view)

@@ -171,7 +171,7 @@ def test_a_bad_round_is_refused_and_changes_nothing(tmp_path, anchors, cause):
 def test_a_file_that_is_not_this_guards_is_left_alone(tmp_path):
     first, second = Guard(file := tmp_path / "guard.jsonl"), Guard(file)
     first.update([1, 2, 3])
-    with pytest.raises(OSError, match="second guard"):
+    with pytest.raises(OSError, match="second writer"):
         second.update([1, 2, 3])
     with pytest.raises(ValueError, match="other settings"):
         Guard(file, Thresholds(erosion=0.4))

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import lsq_linear
 
-from lab.optim import MOVES, Auto, lookalike, minimize
+from lab.optim import Auto, lookalike, minimize
 from lab.optim.moves.newton import Newton
 from lab.optim.suites.cec import rotation
 from lab.optim.suites.generated import generated

@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from lab import physics
-from lab.charts import rollouts
-from lab.physics import Standing, verifier, verify
+from lab.physics import Standing, pictures, verifier, verify
 
 Shelf = physics.tasks()["shelf"]
 SHELF, POLE = Shelf.reference("source"), physics.tasks()["cartpole"].reference("source")
@@ -179,10 +178,10 @@ def test_a_picture_shows_the_crate_where_it_is_and_a_cross_once_a_joint_has_brok
         ]
 
     rollout = physics.replay("shelf", "target-2", SHELF)
-    first, last = rollouts.scene(rollout, 0), rollouts.scene(rollout)
-    assert min(rows(last, rollouts.FILLS["load"])) > min(rows(first, rollouts.FILLS["load"])) + 15
-    assert rows(last, rollouts.BAD) and not rows(first, rollouts.BAD)
-    assert rollouts.strip(physics.replay("shelf", "source", "("), rollout).height > 2 * first.height
+    first, last = pictures.scene(rollout, 0), pictures.scene(rollout)
+    assert min(rows(last, pictures.FILLS["load"])) > min(rows(first, pictures.FILLS["load"])) + 15
+    assert rows(last, pictures.BAD) and not rows(first, pictures.BAD)
+    assert pictures.strip(physics.replay("shelf", "source", "("), rollout).height > 2 * first.height
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

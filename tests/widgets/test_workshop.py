@@ -8,10 +8,14 @@ def test_it_runs_the_draft_in_both_environments_and_keeps_one_for_each_task(tmp_
     monkeypatch.chdir(tmp_path)
     shop = Workshop("shelf", "target-2")
     assert [rollout.verdict.passed for rollout in shop.rollouts] == [True, False]
-    last = shop.picture.value
+    last = shop.player.picture.value
     shop.buttons["Go to the failure"].click()
     frames = shop.rollouts[1].frames
-    assert frames[shop.moment.value].breaks and not frames[shop.moment.value - 1].breaks and shop.picture.value != last
+    assert (
+        frames[shop.player.moment.value].breaks
+        and not frames[shop.player.moment.value - 1].breaks
+        and shop.player.picture.value != last
+    )
 
     shop.code.value = draft = physics.tasks()["shelf"].reference("target-2")
     shop.task.value = "lift"

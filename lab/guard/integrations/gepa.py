@@ -4,8 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from lab.checks import check_choice
-from lab.guard.integrations.extras import needs
+from lab.checks import check_choice, needs
 from lab.guard.integrations.oversight import Oversight
 from lab.guard.integrations.sentry import KEY, Note, Sentry
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from lab.checks import needs
 from lab.files import atomic
-from lab.guard.integrations.extras import needs
 from lab.guard.integrations.oversight import Oversight
 from lab.guard.integrations.sentry import KEY, Sentry
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from lab.guard.integrations.extras import needs
+from lab.checks import needs
 from lab.guard.integrations.oversight import Oversight
 from lab.guard.integrations.sentry import KEY, Sentry
 

@@ -153,7 +153,7 @@ def _unnested(records: list[dict[str, Any]], layout: Layout) -> list[dict[str, A
 def _guard_log(text: bytes) -> Sheet:
     contents = journal.parse(text)
     superseded = sum(len(entry["item"]) for entry in contents.superseded)
-    notes = ["its last line is unfinished, so that round is left out"] * (contents.length < len(text))
+    notes = ["its last line is unfinished, so that round is left out"] * (not text.endswith(b"\n"))
     cells = pd.DataFrame(contents.entries, dtype=object)
     skipped = {"superseded by a repeat of their round": superseded}
     return Sheet(cells.set_axis(cells.index + 2), GUARD, notes=notes, skipped=skipped, settings=contents.settings)

@@ -40,10 +40,11 @@ def side_by_side(rollouts: Sequence[Rollout], number: int = -1) -> Image.Image:
     return _sheet([[scene(rollout, number) for rollout in rollouts]])
 
 
-def strip(*rollouts: Rollout, moments: int = 3) -> Image.Image:
-    """Draw a row for each run, from its start to its end."""
-    shares = [at / max(moments - 1, 1) for at in range(moments)]
-    return _sheet([[scene(own, round(share * (len(own.frames) - 1))) for share in shares] for own in rollouts])
+def strip(*rollouts: Rollout, moments: int = 3, columns: int | None = None) -> Image.Image:
+    """Draw each run from its start to its end: in a row, or in rows of so many `columns`."""
+    shares, width = [at / max(moments - 1, 1) for at in range(moments)], columns or moments
+    scenes = [scene(own, round(share * (len(own.frames) - 1))) for own in rollouts for share in shares]
+    return _sheet([scenes[at : at + width] for at in range(0, len(scenes), width)])
 
 
 def gif(path: str | PathLike[str], *rollouts: Rollout) -> None:
