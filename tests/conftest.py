@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tests.chat import save_tiny_model
+from tests.tiny import save_tiny_model
 from widgets.browser import chromium
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests already run on every core

@@ -42,6 +42,17 @@ EXPECTED = {
         1,
         r"source: Score 100[\s\S]*A joint broke under \d+ N[\s\S]*target-4 +19\.\d+ +2\d\.",
     ),
+    "12_adapt_a_design": (
+        {"attempts": 12},
+        4,
+        r"32 runs, of which \d+ passed[\s\S]*Attempt 0 scores 29\.5[\s\S]*search +16 +\d[\s\S]*timid +16",
+    ),
+    "adapt": (
+        {"budgets": [3], "tasks": "cradle", "delay": 0, "attempts": 1},
+        0,
+        r"0 +3 +4 [\s\S]*exotic[\s\S]*code-evolve +\d[\s\S]*at once: \d",
+    ),
+    "adapt_models": ({"methods": ["vanilla"], "max_tokens": 2}, 0, r"vanilla +0 +no design +5\.2 +5\.2 +3 +6 "),
     "physics": (
         {"tries": 30, "repeats": 1, "many": 30, "only": ["lift"]},
         0,
@@ -96,6 +107,8 @@ BENCHMARKS = [path for path in notebooks() if path.parent.name == "benchmarks"]
 def test_a_benchmark_runs_and_shows_its_values_and_pictures(notebook, tmp_path, request, monkeypatch, capsys):
     if notebook.stem == "speed":
         request.getfixturevalue("browser_required")
+    if notebook.stem == "adapt_models":
+        request.getfixturevalue("hub")("HuggingFaceTB/SmolLM2-135M-Instruct")
     monkeypatch.chdir(tmp_path)
     parameters, pictures, pattern = EXPECTED[notebook.stem]
     names = {"__name__": "benchmark", "display": print}

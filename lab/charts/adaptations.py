@@ -6,7 +6,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from lab.charts.figure import BLUE, GREY, PURPLE, SKY, WIDTH, Figure, layout, panel, rows
+from lab.charts.figure import BLUE, GREY, PURPLE, SKY, WIDTH, Figure, Rows, layout, panel, rows
 from lab.checks import printable
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def failures(results: "Results", k: int = 2) -> Figure:
     counts = pd.DataFrame({"arm": _arms(pairs), "ending": endings}).value_counts().reset_index()
     share = counts["count"] / counts.groupby("arm")["count"].transform("sum")
     order = tuple(dict.fromkeys(["passed", *(name.replace("_", " ") for name in CLASSES), *endings]))
-    return Figure(_failures(order, counts["arm"].nunique()), {"endings": rows(**dict(counts.items()), share=share)})
+    return Figure(_failures(order, counts["arm"].nunique()), {"endings": _rows(counts.assign(share=share))})
 
 
 def efficiency(results: "Results", k: int = 2) -> Figure:
@@ -50,10 +50,13 @@ def efficiency(results: "Results", k: int = 2) -> Figure:
     from lab.adapt import published
 
     summary = _enough(results.summary(k=k), k)
-    figures = {name: summary[name].astype(float) for name in summary.loc[:, "pass":]}
     paper = published().stack(level=1, future_stack=True).rename_axis(["method", "model"]).reset_index()
-    tables = {"summary": rows(arm=_arms(summary), **figures), "paper": rows(**dict(paper.items()))}
+    tables = {"summary": _rows(summary.filter(regex="^(pass|score)").assign(arm=_arms(summary))), "paper": _rows(paper)}
     return Figure(_efficiency(k, len(summary)), tables)
+
+
+def _rows(table: pd.DataFrame) -> Rows:
+    return rows(**{name: table[name] for name in table.columns})
 
 
 def _enough(table: pd.DataFrame, k: int) -> pd.DataFrame:
@@ -65,9 +68,7 @@ def _enough(table: pd.DataFrame, k: int) -> pd.DataFrame:
 def _arms(table: pd.DataFrame) -> list[str]:
     """Name each row by its method, and by whatever else sets rows apart."""
     apart = [name for name in ("model", "suite", "mode", "budget") if name in table and table[name].nunique() > 1]
-    named = table[["method", *apart]].assign(
-        **{"budget": table["budget"].map("{} attempts".format)} if "budget" in apart else {}
-    )
+    named = table[["method", *apart]].map(lambda own: f"{own} attempts" if isinstance(own, int) else own)
     return [printable(", ".join(filter(pd.notna, row))) for row in named.to_numpy()]
 
 
@@ -91,7 +92,7 @@ def _attempts() -> Any:
 def _fixation() -> Any:
     change = alt.X("change:Q", title="change between designs (1 - Jaccard)", scale=alt.Scale(domain=[0, 1]))
     endings = alt.Scale(domain=["passed", "failed"], range=[OUTCOMES["passed"], BLUE])
-    dots = panel("runs", 160, 230).mark_point(filled=True, opacity=0.6, size=35)
+    dots = alt.Chart(width=230, height=160).mark_point(filled=True, opacity=0.6, size=35)
     dots = dots.encode(
         x=change,
         y=alt.Y("gain:Q", title="gain over attempt 0"),
@@ -99,8 +100,10 @@ def _fixation() -> Any:
         shape=alt.Shape("ending:N", title=None, scale=alt.Scale(domain=["passed", "failed"], range=SHAPES[:2])),
         tooltip=["pair:N", "gain:Q", "change:Q"],
     )
-    edge = panel("runs", 160, 230).mark_rule(color="#999999", strokeDash=[3, 3]).encode(x=alt.datum(0.15))
-    chart = (edge + dots).facet(alt.Facet("arm:N", title=None, header=alt.Header(labelFontSize=12)), columns=3)
+    edge = alt.Chart().mark_rule(color="#999999", strokeDash=[3, 3]).encode(x=alt.datum(0.15))
+    chart = alt.layer(edge, dots, data=alt.NamedData("runs")).facet(
+        alt.Facet("arm:N", title=None, header=alt.Header(labelFontSize=12)), columns=3
+    )
     return chart.properties(title="Fixation, left of the line, against exploration")
 
 

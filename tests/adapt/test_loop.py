@@ -17,9 +17,9 @@ from lab import llm, physics
 from lab.adapt import METHODS, adapt, load, named
 from lab.adapt.prompts import design_in, fenced
 from lab.llm import Reply
+from lab.llm.loopback import serving
 from lab.physics.tasks import _tasks
 from tests.adapt.world import Script, design, played, prompts
-from tests.chat import serving
 
 BRIDGE = physics.tasks()["bridge"]
 PROMPTING = [name for name, kind in METHODS.items() if kind.needs_model and not kind.trains]

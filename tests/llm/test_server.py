@@ -5,7 +5,7 @@ import pytest
 
 from lab import llm
 from lab.llm import Reply, Sampling, Server, Unavailable, server
-from tests.chat import completion, serving
+from lab.llm.loopback import completion, serving
 
 KEY = "sk-swordfish-12345"
 

@@ -96,6 +96,17 @@ def test_the_auditor_takes_a_large_upload_and_follows_a_slider(browser_required,
         assert lab.blocked == []
 
 
+def test_the_run_browser_follows_its_slider(browser_required):
+    code = "from lab.adapt import adapt\nfrom widgets import RunBrowser\n"
+    with open_lab(code + "RunBrowser(adapt('search', 'bridge', 'target-4', out='runs', attempts=6))") as lab:
+        expect.set_options(timeout=120_000)
+        expect(lab.page.locator('.vega-embed [aria-roledescription="point"]')).to_have_count(7)
+        lab.page.locator(".driftlab-attempt .noUi-handle").press("End")
+        expect(lab.page.get_by_text("Attempt 6 scores")).to_be_visible()
+        expect(lab.page.locator(".driftlab-difference")).to_contain_text("+ span = tune(")
+        assert lab.blocked == []
+
+
 def test_the_search_stepper_follows_its_slider(browser_required):
     code = "from lab.optim import minimize\nfrom widgets import SearchStepper\n"
     with open_lab(code + "SearchStepper(minimize(sum, [0] * 50, 1, budget=4000, seed=2000, method='lcc'))") as lab:
