@@ -83,5 +83,7 @@ def _difference(old: str, new: str) -> str:
         lines += [("-", line) for line in before[a:b] if kind != "equal"]
         lines += [(" " if kind == "equal" else "+", line) for line in after[c:d]]
     rows = "".join(f'<div style="background: {TINTS[mark]}">{mark} {escape(line)}</div>' for mark, line in lines)
-    style = "width: 440px; height: 240px; overflow: auto; white-space: pre; font: 12px/1.35 monospace"
+    style = (
+        "margin-left: 12px; width: 440px; height: 240px; overflow: auto; white-space: pre; font: 12px/1.35 monospace"
+    )
     return f'<div style="{style}">{rows}</div>'

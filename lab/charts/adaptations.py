@@ -52,7 +52,9 @@ def efficiency(results: "Results", k: int = 2) -> Figure:
     summary = _enough(results.summary(k=k), k)
     paper = published().stack(level=1, future_stack=True).rename_axis(["method", "model"]).reset_index()
     tables = {"summary": _rows(summary.filter(regex="^(pass|score)").assign(arm=_arms(summary))), "paper": _rows(paper)}
-    return Figure(_efficiency(k, len(summary)), tables)
+    lowest, highest = summary["score_per_hour"].min(), summary["score_per_hour"].max()
+    wide = highest > 100 * lowest > 0 and not (summary["score_per_hour_low"] <= 0).any()
+    return Figure(_efficiency(k, len(summary), "log" if wide else "linear"), tables)
 
 
 def _rows(table: pd.DataFrame) -> Rows:
@@ -109,12 +111,12 @@ def _fixation() -> Any:
 
 @layout
 def _failures(order: tuple[str, ...], arms: int) -> Any:
-    cells = panel("endings", 26 * arms, 62 * len(order)).encode(
+    cells = panel("endings", 26 * arms, 72 * len(order)).encode(
         x=alt.X(
             "ending:N",
             title=None,
             scale=alt.Scale(domain=order),
-            axis=alt.Axis(orient="top", labelAngle=0, labelExpr="split(datum.label, ' ')"),
+            axis=alt.Axis(orient="top", labelAngle=0, labelPadding=16, labelExpr="split(datum.label, ' ')"),
         ),
         y=alt.Y("arm:N", title=None, axis=alt.Axis(labelLimit=260)),
     )
@@ -124,7 +126,7 @@ def _failures(order: tuple[str, ...], arms: int) -> Any:
 
 
 @layout
-def _efficiency(k: int, arms: int) -> Any:
+def _efficiency(k: int, arms: int, hourly: Any) -> Any:
     def ours(name: str, title: str, scale: alt.Scale, first: bool = False) -> Any:
         base = panel("summary", 24 * arms, 190)
         base = base.encode(y=alt.Y("arm:N", title=None, axis=alt.Axis(labelLimit=260) if first else None))
@@ -150,7 +152,7 @@ def _efficiency(k: int, arms: int) -> Any:
 
     percent, legend = alt.Scale(domain=[0, 100]), alt.Legend(orient="bottom")
     top = ours("pass", f"Pass@{k}, %", percent, True) | ours("score", f"Score@{k}", alt.Scale(domainMax=100))
-    top |= ours("score_per_hour", "score per hour", alt.Scale())
+    top |= ours("score_per_hour", "score per hour", alt.Scale(type=hourly, padding=8))
     paper = theirs("pass", "Pass@2, %", True) | theirs("score", "Score@2")
     title = "Published for PACE-Bench: other tasks and another scale, so not comparable"
     return top.properties(title="These runs") & paper.properties(title=title)
