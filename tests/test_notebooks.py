@@ -45,7 +45,7 @@ EXPECTED = {
     "12_adapt_a_design": (
         {"attempts": 12},
         4,
-        r"32 runs, of which \d+ passed[\s\S]*Attempt 0 scores 29\.5[\s\S]*search +16 +\d[\s\S]*timid +16",
+        r"32 runs, of which \d+ passed[\s\S]*Attempt 0 scores 29\.5[\s\S]*search +16 +\d[\s\S]*timid 0.03 +16",
     ),
     "adapt": (
         {"budgets": [3], "tasks": "cradle", "delay": 0, "attempts": 1},

@@ -11,16 +11,22 @@ from typing import Any
 from lab.adapt.record import FORMAT, MARK, Attempt, Call, Record, plain
 from lab.lines import Lines
 
+_under_way: dict[threading.Event, Path] = {}  # calls go on after Ctrl-C, and are stored when they end
+
 
 class Diary:
     """Opening it writes nothing. It refuses a file of other settings, unless no model or revision is in it."""
 
     def __init__(self, path: Path, settings: dict[str, Any]) -> None:
         self._lines, self._lock = Lines(path), threading.Lock()
+        self.path = self._lines.path
         try:
             self.record, self._fresh = Record(json.loads(json.dumps(settings))), True
         except TypeError as error:
             raise ValueError(f"a method's options are stored; begin the name of any other with _ ({error})") from None
+        for ended, own in _under_way.copy().items():
+            if own == self.path:
+                ended.wait()
         if self._lines.begun:
             try:
                 stored = Record.parse(self._lines.read())
@@ -45,9 +51,14 @@ class Diary:
         if stored := self._calls.get((seed, prompt)):
             self._resume_clock()
             return stored.popleft()
-        if self._verified["attempt"]:
+        if self._verified["attempt"] or self.record.stop:
             raise self._astray()
-        self._write("call", call := make(), self.record.calls)
+        _under_way[ended := threading.Event()] = self.path
+        try:
+            self._write("call", call := make(), self.record.calls)
+        finally:
+            del _under_way[ended]
+            ended.set()
         return call
 
     def verified(self, kind: str, code: str, make: Callable[[], Attempt]) -> Attempt:
@@ -57,13 +68,18 @@ class Diary:
                 raise self._astray()
             self._resume_clock()
             return stored.popleft()
+        if self.record.stop:
+            raise self._astray()
         self._write(kind, attempt := make(), self.record.attempts if kind == "attempt" else self.record.practice)
         return attempt
 
     def end(self, stop: str) -> None:
         """Store why the run is over."""
-        self._write("stop", stop, [])
-        self.record.stop = stop
+        if self._verified["attempt"]:
+            raise self._astray()
+        if not self.record.stop:
+            self._write("stop", stop, [])
+            self.record.stop = stop
 
     def _resume_clock(self) -> None:
         self._began = time.monotonic() - self.record.seconds
@@ -76,7 +92,7 @@ class Diary:
 
     def _astray(self) -> ValueError:
         return ValueError(
-            f"cannot resume from {self._lines.path}: the method or the task now takes another course; use a new folder"
+            f"cannot resume from {self.path}: the method or the task now takes another course; use a new folder"
         )
 
 

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from copy import deepcopy
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,13 +14,13 @@ from tqdm.auto import tqdm
 from lab import llm
 from lab.adapt.diary import Diary
 from lab.adapt.method import Method
-from lab.adapt.methods import named
+from lab.adapt.methods import METHODS, named
 from lab.adapt.record import Draft
 from lab.adapt.results import Results
 from lab.adapt.run import Run
 from lab.adapt.settings import MOST_RUNS, SCRATCH, VIDEO, Settings, pairs
 from lab.adapt.threads import Gate
-from lab.checks import check_count
+from lab.checks import check_choice, check_count
 from lab.physics.task import SOURCE
 from lab.physics.tasks import find
 
@@ -46,31 +46,47 @@ def adapt(
 
     `settings` are those of `Settings`. See docs/adapt.md.
     """
+    for name in settings:
+        check_choice("setting", name, [field.name for field in fields(Settings)])
     method, protocol, chosen = _instance(method), Settings(**settings), pairs(tasks, environments)
     check_count("runs", runs, 1, MOST_RUNS)
+    if protocol.mode != SCRATCH and any(environment == SOURCE for _, environment in chosen):
+        raise ValueError(f"the source's design passes in the source; take a target, or the mode {SCRATCH}")
     solver, viewer = _models(method, protocol, model, vision)
     if workers is None:
         workers = solver.concurrency if solver else os.cpu_count() or 1
     check_count("workers", workers, 1, MOST_WORKERS)
     gate = Gate(1 if method.trains else workers)  # its runs take turns at the one model's weights
     shared: dict[str, Any] = {"method": method.name, "model": solver and solver.name}
-    shared |= {"vision": viewer and viewer.name, **asdict(protocol), "options": method.options}
+    shared |= {
+        "model_version": solver and solver.version,
+        "vision": viewer and viewer.name,
+        **asdict(protocol),
+        "options": method.options,
+    }
     headers = [
         {"task": task, "domain": find(task).domain, "environment": environment, "run": run, **shared}
         for task, environment in chosen
         for run in range(1, runs + 1)
     ]
     diaries = [Diary(_path(out, header), header) for header in headers]
-    waiting = [diary for diary in diaries if not diary.record.stop]
+    # A user's method may have been edited, which shows when its finished runs are played again from their files.
+    waiting = [diary for diary in diaries if not diary.record.stop or type(method) not in METHODS.values()]
+    refusals = []
 
     def finish(diary: Diary) -> None:
-        with gate.watching():
-            diary.start()
-            diary.end(play(deepcopy(method), Run(diary, protocol, gate, solver, viewer)))
-            bar.update()
+        try:
+            with gate.watching():
+                diary.start()
+                diary.end(play(deepcopy(method), Run(diary, protocol, gate, solver, viewer)))
+        except llm.Refused as error:
+            refusals.append(f"{diary.path}, because {error}")
+        bar.update()
 
     with tqdm(total=len(diaries), initial=len(diaries) - len(waiting), unit="run", disable=not progress) as bar:
         gate.map(finish, waiting)
+    if refusals:
+        raise llm.Refused(f"{len(refusals)} of {len(diaries)} runs could not go on, such as {refusals[0]}")
     return Results([diary.record for diary in diaries])
 
 
@@ -107,6 +123,8 @@ def _models(method: Method, settings: Settings, model: Given, vision: Given) -> 
     """Return the model that writes and the one that watches, or refuse what cannot work before anything is paid."""
     if method.needs_source and settings.mode == SCRATCH:
         raise ValueError(f"{method.name} starts from the source, so it cannot run from scratch")
+    if settings.mode == VIDEO and not method.needs_model:
+        raise ValueError(f"{method.name} asks no model, so it has no use for the mode {VIDEO}")
     if vision and settings.mode != VIDEO:
         raise ValueError(f"a vision model is for the mode {VIDEO}")
     if method.needs_model and not model:

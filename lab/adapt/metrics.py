@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from lab.checks import check_choice, check_count
 from lab.files import packaged
 
-APART = ["suite", "mode", "budget"]  # runs that differ in these are never averaged
+APART = ["suite", "mode", "budget", "variant"]  # runs that differ in these are never averaged
 PAIR = ["method", "model", *APART, "domain", "task", "environment"]
 RESAMPLES, Z = 2000, NormalDist().inv_cdf(0.975)
 

@@ -12,15 +12,17 @@ from lab.physics.tasks import find
 
 FEWEST_LETTERS = 50  # of a design, blanks aside
 MOST_SHOWN = 20_000  # characters of one design or note in a prompt
-FENCED = re.compile(r"(?<!`)(`{3,}+)[^\n`]*+\n(.*?)\1", re.DOTALL)
+# A fence starts a line, or follows a colon or a full stop. Three backticks within a sentence open nothing.
+FENCED = re.compile(r"(?:^|(?<=[:.]))[ \t]*+(`{3,}+)[ \t]*+(\w*+)[^\n`]*+\n(.*?)\1", re.DOTALL | re.MULTILINE)
+BULLET = r"(?:[-*•]|\d+[.)]) +"
 
 CHANGED = """A design worked in a simulated world. The world has since changed, and the design fails. Work out from \
 the evidence what is different, and revise the design until it passes."""
 NEW = "Write a design that meets the goal below in a simulated world."
 SCORING = """A design that meets the goal scores 100. Otherwise it scores 0 to 80 by its progress, below 0 if it \
 breaks a limit, and -100 if its code fails."""
-REQUEST = """First say briefly what the evidence shows and what you will do about it. Then give the whole design in \
-one fenced Python block."""
+REQUEST = """Say in a few sentences what the evidence shows. Then write the Python code: give the whole design in one \
+fenced block."""
 FORMS = {
     "beam": "height = tune(1, 0.5, 2)\nbeam((0, 0), (0, height))\nbeam((0, height), (1, height))\nweld((0, height))",
     "control": 'def control(sensors):\n    return {{"{}": 0.5 if sensors["time"] < 1 else 0}}',
@@ -44,7 +46,8 @@ class Briefing:
         parts = [self.opening, lead, section("The task", self.task)]
         parts += [section("The form of a design", f"This shows the form, and solves nothing.\n{self.example}")]
         parts += [section(title, told(attempt)) for title, attempt in shown]
-        parts += [notes, section("Your turn", request), section("What may have changed", self.variables)]
+        # The request comes last: a weak model would go on with a list that ends the prompt.
+        parts += [notes, section("What may have changed", self.variables), request]
         return "\n\n".join(filter(None, parts))
 
 
@@ -59,10 +62,13 @@ def listed(title: str, texts: Sequence[str]) -> str:
 
 
 def items(text: str) -> list[str]:
-    """Return a reply's lines without bullets or bold: those of its list if it has one, or else all."""
-    lines = [line.replace("**", "").strip() for line in text.splitlines()]
-    marked = [found[1] for line in lines if (found := re.match(r"(?:[-*•]|\d+[.)])\s+(.+)", line))]
-    return marked or [line for line in lines if line and not line.startswith("```")]
+    """Return the outermost items of a reply's list, each on one line; or all its lines if it has no list."""
+    text = text.replace("**", "")
+    if not (marks := re.findall(rf"^( *){BULLET}", text, re.MULTILINE)):
+        return [line.strip() for line in text.splitlines() if line.strip() and not line.startswith("```")]
+    outermost = min(marks, key=len)
+    found = re.findall(rf"^{outermost}{BULLET}(.+(?:\n{outermost}[ \t].+)*)", text, re.MULTILINE)
+    return [" ".join(item.split()) for item in found]
 
 
 def told(attempt: Attempt) -> str:
@@ -78,8 +84,9 @@ def fenced(code: str) -> str:
 
 
 def design_in(reply: Reply) -> str | None:
-    """Return the longest fenced block after any reasoning, unless it is too short to be a design."""
-    code = max((block for _, block in FENCED.findall(reply.answer.replace("\r\n", "\n"))), key=len, default="")
+    """Return the longest block of Python after any reasoning, unless it is too short to be a design."""
+    blocks = FENCED.findall(reply.answer.replace("\r\n", "\n"))
+    code = max((block for _, tag, block in blocks if tag.lower()[:2] in ("", "py")), key=len, default="")
     return dedent(code).rstrip() + "\n" if len("".join(code.split())) >= FEWEST_LETTERS else None
 
 

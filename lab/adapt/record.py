@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from lab.adapt.settings import HIDDEN
 from lab.llm import Reply
 
 FORMAT, MARK = 1, "driftlab_adapt"
@@ -32,6 +33,10 @@ class Draft:
     code: str
     parent: int | None = None  # the number of the attempt that it revises; by default the best so far
     call: Call | None = None  # that wrote it
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.code, str) and isinstance(self.parent, int | None)):
+            raise ValueError("a Draft takes a design's text, and the number of the attempt that it revises")
 
 
 @dataclass(frozen=True)
@@ -90,8 +95,8 @@ class Record:
 
     def __repr__(self) -> str:
         own = self.settings
-        ending = f"best {self.best.score:g} in {len(self.revisions)} attempts" if self.best else "no attempt"
-        who = ", ".join(filter(None, [own["method"], own["model"]]))
+        ending = f"best {self.best.score:g} after attempt {len(self.revisions)}" if self.best else "no attempt"
+        who = ", ".join(filter(None, [own["method"], own["model"], own["mode"] != HIDDEN and own["mode"]]))
         return f"{own['task']}, {own['environment']}, run {own['run']} ({who}): {ending}"
 
     @staticmethod

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,16 +14,19 @@ import pandas as pd
 
 from lab.adapt import metrics, upstream
 from lab.adapt.failures import failure_class, similarities
+from lab.adapt.methods import METHODS
 from lab.adapt.record import Call, Record
+from lab.adapt.settings import Settings
 
 SUITE = "driftlab"
 WHO = ("method", "model", "mode", "domain", "task", "environment", "run")
+VARIED = ("temperature", "top_p", "max_tokens", "vision")
 MOST_BYTES = 1_000_000_000  # of one run's file
 
 
 @dataclass(frozen=True, repr=False)
 class Results:
-    """Some runs. Two sets of them add up with `+`."""
+    """Some runs. Two sets add up with `+`, and a run that is in both counts once."""
 
     records: list[Record]
 
@@ -36,9 +40,9 @@ class Results:
         """A row for each attempt."""
         names = ("parent", "score", "outcome", "seconds", "feedback", "code")
         return pd.DataFrame(
-            {**_who(record), "attempt": own.number, **{name: getattr(own, name) for name in names}}
+            {**who, "attempt": own.number, **{name: getattr(own, name) for name in names}}
             | {"prompt": own.call and own.call.prompt, **_tokens([own.call] if own.call else [])}
-            for record in self.records
+            for record, who in zip(self.records, map(_who, self.records), strict=True)
             for own in record.attempts
         )
 
@@ -51,7 +55,10 @@ class Results:
         return metrics.summary(self.pairs(k), [by] if isinstance(by, str) else by)
 
     def __add__(self, other: "Results") -> "Results":
-        return Results(self.records + other.records)
+        known = defaultdict(list)
+        for record in self.records:
+            known[record.seconds].append(record)
+        return Results(self.records + [record for record in other.records if record not in known[record.seconds]])
 
     def __repr__(self) -> str:
         return f"{len(self.records)} runs, of which {sum(record.passed for record in self.records)} passed"
@@ -76,7 +83,7 @@ def _read(path: Path, wanted: bool) -> Record | None:
             raise ValueError(f"it has over {MOST_BYTES // 10**6} MB")
         if Record.marks(data):
             return Record.parse(data)
-        if path.suffix == ".json" and isinstance(found := json.loads(data), dict) and "attempts" in found:
+        if b"schema_version" in data.replace(b"\0", b"") and "attempts" in (found := json.loads(data)):  # also UTF-16
             return upstream.read(found)
         if wanted:
             raise ValueError("it is no result of driftlab adapt or of PACE-Bench")
@@ -87,7 +94,13 @@ def _read(path: Path, wanted: bool) -> Record | None:
 
 def _who(record: Record) -> dict[str, Any]:
     own = record.settings
-    return {name: own[name] for name in WHO} | {"suite": own.get("suite", SUITE), "budget": own["attempts"]}
+    usual = {**vars(Settings()), "vision": None} | (
+        METHODS[own["method"]]().options if own["method"] in METHODS else {}
+    )
+    given = {name: own[name] for name in VARIED if name in own} | own.get("options", {})
+    variant = " ".join(f"{name}={value}" for name, value in given.items() if value != usual.get(name))
+    apart = {"suite": own.get("suite", SUITE), "budget": own["attempts"], "variant": variant}
+    return {name: own[name] for name in WHO} | apart
 
 
 def _tokens(calls: Iterable[Call]) -> dict[str, int | None]:
@@ -102,6 +115,7 @@ def _row(record: Record) -> dict[str, Any]:
     row |= {"best_attempt": best and best.number, "start_score": first.score if first else math.nan}
     row |= {"attempts": len(record.revisions), "stop": record.stop}
     row |= {"failure_class": failure_class(record.attempts) if record.stop else None, **similarities(record.attempts)}
-    row |= {"calls": len(record.calls), **_tokens(record.calls), "seconds": record.seconds}
+    row |= {"calls": len(record.calls), "cut": sum(call.reply.cut for call in record.calls)}
+    row |= {**_tokens(record.calls), "seconds": record.seconds}
     row |= {"model_seconds": sum(call.reply.seconds for call in record.calls)}
     return row | {"verify_seconds": sum(own.seconds for own in record.attempts + record.practice)} | record.recorded

@@ -79,6 +79,7 @@ class Run:
 
     def draft(self, prompts: Sequence[str], parents: Sequence[Attempt | None] | None = None) -> list[Draft]:
         """Ask for a design with each prompt, as far as the budget goes. A prompt that gets none is left out."""
+        prompts = [prompts] if isinstance(prompts, str) else prompts
         prompts, parents = prompts[: self.left], parents or [None] * len(prompts)
         drafts = self._gate.map(lambda at: self.design(prompts[at], parents[at], offset=at), range(len(prompts)))
         return [draft for draft in drafts if draft]

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from multiprocessing.pool import ThreadPool
 from typing import TypeVar
 
+from lab.llm import Refused
+
 T = TypeVar("T")
 U = TypeVar("U")
 
@@ -24,10 +26,12 @@ class Gate:
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        """Close the gate if the block raises."""
+        """Close the gate if the block raises, unless only one request is at fault."""
         self.check()
         try:
             yield
+        except Refused:
+            raise
         except BaseException as error:
             self._error = self._error or (error if isinstance(error, Exception) else InterruptedError("interrupted"))
             raise

@@ -26,10 +26,12 @@ def attempts(record: "Record", chosen: int | None = None) -> Figure:
 
 def fixation(results: "Results") -> Figure:
     """Show each run by how much its designs change, and by what it gains over attempt 0."""
-    runs = results.runs.dropna(subset=["similarity", "stop"])
+    runs = results.runs.dropna(subset=["recent_similarity", "stop"])
     gain, pair = runs["best_score"] - runs["start_score"].fillna(0), runs["task"] + ", " + runs["environment"]
     ending = np.where(runs["passed"], "passed", "failed")
-    table = rows(arm=_arms(runs), change=1 - runs["similarity"], gain=gain, ending=ending, pair=pair.map(printable))
+    table = rows(
+        arm=_arms(runs), change=1 - runs["recent_similarity"], gain=gain, ending=ending, pair=pair.map(printable)
+    )
     return Figure(_fixation(), {"runs": table})
 
 
@@ -69,9 +71,11 @@ def _enough(table: pd.DataFrame, k: int) -> pd.DataFrame:
 
 def _arms(table: pd.DataFrame) -> list[str]:
     """Name each row by its method, and by whatever else sets rows apart."""
-    apart = [name for name in ("model", "suite", "mode", "budget") if name in table and table[name].nunique() > 1]
+    apart = [
+        name for name in ("model", "suite", "mode", "budget", "variant") if name in table and table[name].nunique() > 1
+    ]
     named = table[["method", *apart]].map(lambda own: f"{own} attempts" if isinstance(own, int) else own)
-    return [printable(", ".join(filter(pd.notna, row))) for row in named.to_numpy()]
+    return [printable(", ".join(own for own in row if pd.notna(own) and own)) for row in named.to_numpy()]
 
 
 @layout
@@ -92,7 +96,7 @@ def _attempts() -> Any:
 
 @layout
 def _fixation() -> Any:
-    change = alt.X("change:Q", title="change between designs (1 - Jaccard)", scale=alt.Scale(domain=[0, 1]))
+    change = alt.X("change:Q", title="recent change of the code (1 - Jaccard)", scale=alt.Scale(domain=[0, 1]))
     endings = alt.Scale(domain=["passed", "failed"], range=[OUTCOMES["passed"], BLUE])
     dots = alt.Chart(width=230, height=160).mark_point(filled=True, opacity=0.6, size=35)
     dots = dots.encode(

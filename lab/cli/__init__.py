@@ -227,7 +227,7 @@ def adapt(
     from lab.cli import adapting
 
     with _plain_errors():
-        chosen = adapt.named(method or ("vanilla" if model else "search"), **adapting.options(option))
+        chosen = adapt.named(method or ("vanilla" if model or base_url else "search"), **adapting.options(option))
         local = not chosen.needs_model or (chosen.trains and not base_url)
         solver = model if local or not model else llm.connect(model, base_url, deadline=deadline)
         seeing = vision_model or (model if vision_url else None)

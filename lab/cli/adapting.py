@@ -47,8 +47,12 @@ def as_text(results: Results, by: list[str], k: int) -> str:
     lines += ["", *table.to_string(index=False).splitlines()] if len(table) else []
     if len(classes := pairs["failure_class"].value_counts()):
         lines += ["", f"Failed pairs: {', '.join(f'{count} {name}' for name, count in classes.items())}."]
-    if left := len(runs) - pairs["runs"].sum():
-        lines += ["", f"Left out: {left} runs that are unfinished, or of a pair with fewer than {k}; see --k."]
+    counts = {
+        "Runs that ended early, for want of a design": (runs["stop"] == "no design").sum(),
+        "Replies cut at the limit on tokens": runs["cut"].sum(),
+        f"Runs left out, as unfinished or of a pair with fewer than {k} (see --k)": len(runs) - pairs["runs"].sum(),
+    }
+    lines += [f"{what}: {count:.0f}." for what, count in counts.items() if count]
     return "\n".join(map(printable, lines))
 
 

@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 
 from lab.llm.local import Local
-from lab.llm.model import Model, Reply, Sampling, Scripted, Unavailable
+from lab.llm.model import Model, Refused, Reply, Sampling, Scripted, Unavailable
 from lab.llm.retrieval import nearest
 from lab.llm.server import DEADLINE, Server
 
-__all__ = ["Local", "Model", "Reply", "Sampling", "Scripted", "Server", "Unavailable", "connect", "nearest"]
+__all__ = ["Local", "Model", "Refused", "Reply", "Sampling", "Scripted", "Server", "Unavailable", "connect", "nearest"]
 
 
 def connect(name: str, base_url: str | None = None, *, deadline: float = DEADLINE) -> Model:

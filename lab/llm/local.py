@@ -7,7 +7,7 @@ from os import PathLike
 from typing import Any
 
 from lab.checks import needs, printable
-from lab.llm.model import Model, Reply, Sampling, Unavailable
+from lab.llm.model import Model, Refused, Reply, Sampling, Unavailable
 
 MOST_TOKENS = 2048
 DICE = threading.Lock()  # transformers and peft draw from torch's global generator
@@ -48,7 +48,7 @@ class Local(Model):
         tokens, network = self.encode(prompt), self.network
         window = getattr(network.config.get_text_config(), "max_position_embeddings", 2**31)
         if len(tokens) >= window:
-            raise Unavailable(f"{self.name} reads {window:,} tokens, and the prompt has {len(tokens):,}")
+            raise Refused(f"{self.name} reads {window:,} tokens, and the prompt has {len(tokens):,}")
         most, start = min(sampling.max_tokens or MOST_TOKENS, window - len(tokens)), time.monotonic()
         options: dict[str, Any] = {"do_sample": sampling.temperature > 0, "max_new_tokens": most}
         if sampling.temperature:

@@ -4,12 +4,17 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from hashlib import sha256
 
 from lab.checks import check_count, check_number
 
 
 class Unavailable(OSError):
-    """The model cannot answer: an outage, an unknown name, a refused key or request, or an empty quota."""
+    """The model cannot answer: an outage, an unknown name, a refused key, or an empty quota."""
+
+
+class Refused(Unavailable):
+    """It cannot answer this request, such as too long a prompt, but may answer others."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,7 @@ class Model(ABC):
 
     name: str
     concurrency = 1  # requests that it is worth making at once
+    version: str | None = None  # what tells two models of one name apart
 
     @abstractmethod
     def complete(self, prompt: str, sampling: Sampling = Sampling(), image: bytes | None = None) -> Reply:
@@ -61,6 +67,9 @@ class Scripted(Model):
 
     def __init__(self, function: Callable[[str], str], name: str = "scripted") -> None:
         self._function, self.name = function, name
+        if code := getattr(function, "__code__", None):
+            constants = [own for own in code.co_consts if isinstance(own, str | int | float)]
+            self.version = sha256(repr((code.co_code, code.co_names, constants)).encode()).hexdigest()[:8]
 
     def complete(self, prompt: str, sampling: Sampling = Sampling(), image: bytes | None = None) -> Reply:
         start = time.perf_counter()

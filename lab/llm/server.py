@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from lab.checks import check_count, check_number, printable
-from lab.llm.model import Model, Reply, Sampling, Unavailable
+from lab.llm.model import Model, Refused, Reply, Sampling, Unavailable
 
 OPENAI = "https://api.openai.com/v1"
 DEADLINE = 600.0
@@ -50,7 +50,10 @@ class Server(Model):
             raise ValueError(f"give the base URL of the server that has {name!r}, or set OPENAI_API_KEY for OpenAI's")
         self.name, self.deadline = name, deadline
         self._address = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
-        self._secrets = [secret for secret in (key, url.password, url.query) if secret and len(secret) > 7]
+        # A short word, such as the "EMPTY" that local servers take, is no secret and may be part of any reply.
+        self._secrets = [
+            own for own in (key, url.password, url.query) if own and len(own) > (15 if own.isalpha() else 7)
+        ]
         self._limit = "max_completion_tokens" if url.hostname == urlsplit(OPENAI).hostname else "max_tokens"
         client = openai.OpenAI(base_url=base_url, api_key=key or "none", max_retries=0)
         self._create = client.chat.completions.with_streaming_response.create
@@ -98,15 +101,15 @@ class Server(Model):
             cause = f"status {status}: {said or error.body}"
             limited = status == 429 and "insufficient_quota" not in str(error.body)
             if not (limited or status in (408, 409) or status >= 500):
-                raise self._unavailable(cause) from None
+                raise self._unavailable(cause, Refused if status in (400, 413, 422) else Unavailable) from None
             wait = error.response.headers.get("retry-after", "")
             raise _Passing(cause, LIMITED_TRIES if limited else TRIES, int(wait) if wait.isdecimal() else 0) from None
         except Exception as error:  # while the body is read, the errors are those of openai's HTTP library
             raise _Passing(late if time.monotonic() >= end else str(error.__cause__ or error)) from None
         return bytes(body)
 
-    def _unavailable(self, cause: str) -> Unavailable:
-        return Unavailable(printable(self._discreet(f"{self._address} cannot serve {self.name!r}: {cause}"))[:600])
+    def _unavailable(self, cause: str, kind: type[Unavailable] = Unavailable) -> Unavailable:
+        return kind(printable(self._discreet(f"{self._address} cannot serve {self.name!r}: {cause}"))[:600])
 
     def _discreet(self, text: str) -> str:
         for secret in self._secrets:
@@ -118,7 +121,11 @@ def _reply(body: bytes) -> Reply:
     try:
         found = json.loads(body)
         choice, usage = found["choices"][0], found.get("usage") or {}
-        text = (choice["message"].get("content") or "").encode(errors="replace").decode()
+        if choice.get("error") or choice.get("finish_reason") in ("error", "abort"):
+            raise ValueError  # a gateway's way of passing on an outage
+        if isinstance(content := choice["message"].get("content") or "", list):
+            content = "".join(part["text"] for part in content if part["type"] == "text")
+        text = content.encode(errors="replace").decode()
         counts = (usage.get(name) for name in ("prompt_tokens", "completion_tokens"))
         read, written = (number if isinstance(number, int) else None for number in counts)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):

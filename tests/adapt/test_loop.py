@@ -1,9 +1,12 @@
 import base64
 import json
-import re
+import os
+import signal
 import subprocess
 import sys
 import threading
+import time
+from dataclasses import replace
 from io import BytesIO
 from itertools import count
 from pathlib import Path
@@ -50,6 +53,7 @@ def arguments(url, *more):
         (f"```python\n{LONG}", None),
         ("```python\npass\n```", None),
         (LONG, None),
+        (f"I use ``` as asked\n```text\n{LONG * 2}\n```\n```Python\n{LONG}\n```", LONG),
     ],
 )
 def test_the_design_is_the_longest_closed_block_after_the_reasoning(text, code):
@@ -84,25 +88,29 @@ def test_search_needs_no_model_and_tells_tuning_from_redesign(tmp_path):
 
 @pytest.mark.parametrize("task", physics.tasks())
 def test_no_hidden_value_or_reference_design_reaches_a_prompt(task, tmp_path, monkeypatch):
-    """Hidden values that differ must give the very same prompts, once the feedback is held still."""
-    kind = physics.tasks()[task]
-    source = kind.reference("source")
-    monkeypatch.setattr(physics, "verify", lambda *_: physics.Verdict(1, "failed", "It fell."))
+    """Worlds that differ in what is hidden must give the same prompts. `validate` checks the feedback itself."""
+    kind, verdict = physics.tasks()[task], physics.Verdict(1, "failed", "It fell.")
+    source, hidden = kind.reference("source"), {name for name, own in kind.parameters.items() if not own.visible}
+    monkeypatch.setattr(physics, "verify", lambda *_: verdict)
+    monkeypatch.setattr(physics, "replay", lambda *_: physics.Rollout("", replace(verdict, outcome="limit")))
 
     def told(mode, method, value):
-        secrets = {name: value for name, own in kind.parameters.items() if not own.visible}
-        changed = {"mutations": [own | secrets for own in kind.mutations], "designs": [source, *[f"{value}"] * 4]}
-        monkeypatch.setitem(_tasks, task, type(task, (kind,), changed | dict.fromkeys(secrets, value + 1)))
+        """The value sets which target changes which hidden parameter, in which direction and how far."""
+        secrets = [dict.fromkeys(hidden & set(own), value) for own in kind.mutations][:: 1 if value < 2000 else -1]
+        seen = [{name: own[name] for name in own if name not in hidden} for own in kind.mutations]
+        changed = {"mutations": list(map(dict.__or__, seen, secrets)), "designs": [source, *[f"{value}"] * 4]}
+        monkeypatch.setitem(_tasks, task, type(task, (kind,), changed | dict.fromkeys(hidden, 2000 + value / 10)))
         out = tmp_path / str(value)
         results = adapt(method, task, out=out, model=Script(count()), attempts=2, runs=1, mode=mode)
         return [call.prompt for record in results.records for call in record.calls]
 
+    assert told("video", "vanilla", 1234.5) == told("video", "vanilla", 6789.5)
     for method in PROMPTING:
         assert told("change-hidden", method, 1234.5) == told("change-hidden", method, 6789.5)
     scratch = told("from-scratch", "reasoning-bank", 1234.5)
     assert scratch == told("from-scratch", "reasoning-bank", 6789.5)
     assert not any("(was" in prompt or source.strip() in prompt or "may have changed" in prompt for prompt in scratch)
-    assert re.search(r"from 1235\.5 to 1234\.5", told("change-exposed", "vanilla", 1234.5)[0])
+    assert "from 2123.45 to 1234.5" in "".join(told("change-exposed", "vanilla", 1234.5))
 
 
 def test_from_scratch_has_no_attempt_0(tmp_path):
@@ -167,7 +175,9 @@ def test_a_method_that_takes_another_course_is_refused_before_it_pays(tmp_path, 
         ("vanilla", {}, "needs a model"),
         ("seal", {"model": str}, "must run on this machine"),
         ("search", {"mode": "from-scratch"}, "cannot run from scratch"),
-        ("search", {"mode": "video"}, "needs a vision model"),
+        ("search", {"mode": "video"}, "no use for the mode"),
+        ("search", {"environments": "source"}, "take a target"),
+        ("search", {"base_url": "x"}, "unknown setting"),
         ("search", {"attempts": 0}, "attempts must be"),
         ("search", {"tasks": "brige"}, "did you mean 'bridge'"),
         ("search", {"environments": "Stage-1"}, "unknown environment"),
@@ -184,6 +194,48 @@ def test_sixteen_runs_wait_for_the_server_together(tmp_path, dictation):
     with serving(lambda _: design(together.wait() + 20)) as (url, _):
         results = adapt("vanilla", "statics", out=tmp_path, model=llm.Server("m", url), attempts=1)
     assert sorted(results.runs["best_score"]) == list(range(20, 36))
+
+
+def test_an_outage_among_many_threads_loses_no_paid_reply(tmp_path, dictation):
+    numbers = count()
+    with serving(lambda _: (404, {}, {}) if next(numbers) == 20 else design(20)) as (url, requests):
+        options = {"out": tmp_path, "model": llm.Server("m", url), "attempts": 7}
+        with pytest.raises(llm.Unavailable, match="404"):
+            adapt("tree-of-thoughts", "bridge", **options)
+        assert len(requests) < 56 and set(adapt("tree-of-thoughts", "bridge", **options).runs["attempts"]) == {7}
+    assert len(requests) == 8 * 7 + 1
+
+
+def test_calls_under_way_at_ctrl_c_are_kept_for_the_next_try(tmp_path, dictation):
+    both = threading.Barrier(2, lambda: os.kill(os.getpid(), signal.SIGINT), timeout=60)
+
+    def slow(_):
+        both.wait()
+        time.sleep(0.5)
+        return design(20)
+
+    with serving(slow) as (url, requests):
+        options = {"out": tmp_path, "model": llm.Server("m", url), "attempts": 1}
+        with pytest.raises(KeyboardInterrupt):
+            adapt("vanilla", "bridge", "target-1", **options)
+        assert adapt("vanilla", "bridge", "target-1", **options).runs["best_score"].tolist() == [20, 20]
+    assert len(requests) == 2
+
+
+def test_a_refused_prompt_stops_only_its_own_run(tmp_path, dictation):
+    with (
+        serving(lambda request: (400, {}, {}) if request["seed"] == 1002 else design(20)) as (url, _),
+        pytest.raises(llm.Refused, match=r"1 of 2 runs .*run-1\.jsonl, because .* 400"),
+    ):
+        adapt("vanilla", "bridge", "target-1", out=tmp_path, model=llm.Server("m", url), attempts=2, workers=1)
+    assert [record.stop for record in load(tmp_path).records] == [None, "budget"]
+
+
+def test_another_function_is_another_model(tmp_path, dictation):
+    played(tmp_path, "vanilla", lambda _: design(1), 1)
+    assert played(tmp_path, "vanilla", lambda _: design(1), 1).stop == "budget"
+    with pytest.raises(ValueError, match="model_version was"):
+        played(tmp_path, "vanilla", lambda _: design(2), 1)
 
 
 def test_the_command_reports_runs_and_an_outage_is_no_attempt(driftlab, tmp_path, monkeypatch):
@@ -214,7 +266,7 @@ def test_a_killed_command_goes_on_where_it_was(driftlab, tmp_path):
         process.wait(120)
         done = driftlab(*command)
     assert [request["seed"] for request in requests] == [1001, 1002, 1003, 1003, 1004]
-    assert done.returncode == 1 and "in 4 attempts, design_fixation" in done.stdout
+    assert done.returncode == 1 and "after attempt 4, design_fixation" in done.stdout
 
 
 def test_a_result_of_format_1_opens_whole():

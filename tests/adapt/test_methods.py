@@ -34,7 +34,7 @@ def test_reflexion_puts_its_newest_three_reflections_before_the_task(tmp_path):
 
 @pytest.mark.parametrize(("approval", "verified"), [(3, 3), (99, 6)])
 def test_self_refine_verifies_only_the_last_rewrite(tmp_path, approval, verified):
-    script = Script(count(1), lambda _, n: "Fine.\n**APPROVED**" if n == approval else f"fault {n}: not approved")
+    script = Script(count(1), lambda _, n: "No faults. **APPROVED**" if n == approval else f"fault {n}: not approved")
     record = played(tmp_path, "self-refine", script, 1)
     assert [attempt.score for attempt in record.revisions] == [verified]
     assert "fault 2" in prompts(record, "rewrite")[1] and "score = 2" in prompts(record, "rewrite")[1]
@@ -46,9 +46,9 @@ def playbook(prompt):
 
 def test_ace_tags_and_edits_single_bullets(tmp_path):
     replies = [
-        *("lesson", "ADD loads: one\n- **ADD** loads: two\n3. add spans: three\nADD spans: four\nHELPFUL: 1"),
-        *("HELPFUL: [1], 2\nHARMFUL: 2, 77\nDELETE 1", "MERGE 1 2: both\nUPDATE 3: newer\nDELETE 4"),
-        *("nothing", "Here is a whole new playbook: forget it all"),
+        *("lesson", "ADD loads: one\n- **ADD** loads: two\n3. ADD spans: three\nADD spans: four\nHELPFUL: 1"),
+        *("HELPFUL: [1], 2 HARMFUL: 2, 77\nDELETE 1", "MERGE 1 and 2: both\nUPDATE 3 - newer\nDELETE 4 (as 1)"),
+        *("HARMFUL: none, though attempt 1 failed", "Delete nothing, as 1 and 3 hold. Here is a new playbook"),
     ]
     record = played(tmp_path, "ace", Script([1, 2, 3], lambda _, n: replies[n - 1]), 3)
     first, second, third = map(playbook, prompts(record))
@@ -75,7 +75,7 @@ def test_expel_freezes_rules_from_the_source_and_retrieves_the_nearest(tmp_path)
 
 def test_reasoning_bank_remembers_a_success_a_failure_and_contrasts(tmp_path):
     def memories(_, number):
-        return "".join(f"- title {number}{letter} | when | lesson\n" for letter in "abcdefg")
+        return "".join(f"- title {number}{letter}\n  - when\n  | lesson\n" for letter in "abcdefg")
 
     record = played(tmp_path, named("reasoning-bank", retrieved=99), Script(count(1), memories), 5)
     assert list(map(shown, prompts(record, "memories"))) == [[10, 100], [10], [10, 1, 2], [10, 3, 4]]
@@ -183,3 +183,7 @@ def test_a_method_is_one_class(tmp_path):
     assert [attempt.score for attempt in record.attempts] == [10, 50, 90, 100] and record.settings["method"] == "Climb"
     with pytest.raises(ValueError, match="step was 40 and is now 3"):
         played(tmp_path, Climb(3), None, 20)
+    assert played(tmp_path, Climb, None, 20) == record
+    Climb.propose = lambda self, run: [Draft("score = 100")]
+    with pytest.raises(ValueError, match="another course"):
+        played(tmp_path, Climb, None, 20)

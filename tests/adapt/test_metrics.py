@@ -92,6 +92,19 @@ def test_runs_of_other_budgets_are_never_averaged():
     assert results.summary().empty
 
 
+def test_other_options_are_kept_apart_and_no_run_counts_twice(tmp_path):
+    kept = [Results([record("a", 1, 9 * n, method="reflexion", options={"kept": n})]) for n in (1, 3)]
+    summary = (kept[0] + kept[1] + kept[0]).summary(k=1)
+    assert summary.set_index("variant")["score"].to_dict() == {"": 27, "kept=1": 9}
+    assert (kept[0] + kept[0]).summary().empty
+
+
+def test_other_json_in_a_folder_is_passed_over(tmp_path):
+    adapt("search", "shelf", "target-1", out=tmp_path, attempts=1)
+    (tmp_path / "summary.json").touch()
+    assert len(load(tmp_path).records) == 2
+
+
 def test_upstream_s_files_keep_their_classes_and_similarities(shared, driftlab):
     runs = load(folder := shared("pace/upstream_results")).runs
     assert runs["failure_class"].fillna("").tolist() == ["", "stagnation"]

@@ -36,13 +36,19 @@ def test_imitation_changes_the_answer_until_the_adapter_is_removed(tiny_model):
 
 
 @pytest.mark.parametrize("sign", [1, -1])
-def test_reinforcement_follows_the_advantage_and_is_clipped(tiny_model, sign):
+def test_reinforcement_follows_the_advantage_and_is_clipped(tiny_model, sign, monkeypatch):
     model = Local(tiny_model)
-    before = [likelihood(model, *example) for example in (RED, BLUE)]
-    with Lora(model, 8, 0.001) as lora:
-        lora.reinforce([RED, BLUE], [sign, -sign], 60)
-        red, blue = (likelihood(model, *own) - old for own, old in zip((RED, BLUE), before, strict=True))
-    assert 0.05 < sign * red < 0.5 and 0.05 < -sign * blue < 0.5
+
+    def moves():
+        before = [likelihood(model, *example) for example in (RED, BLUE)]
+        with Lora(model, 8, 0.001) as lora:
+            lora.reinforce([RED, BLUE], [sign, -sign], 60)
+            return [sign * (likelihood(model, *own) - old) for own, old in zip((RED, BLUE), before, strict=True)]
+
+    red, blue = moves()
+    monkeypatch.setattr("lab.llm.lora.CLIP", (1, 1000))
+    free_red, free_blue = moves()
+    assert red > 0.05 and blue < -0.05 and red - blue < (free_red - free_blue) / 1.5
 
 
 def test_a_real_model_answers_and_learns(hub):

@@ -27,6 +27,12 @@ def test_a_request_is_a_plain_chat_completion_and_needs_no_key():
     assert requests == [sent | {"temperature": 0.7, "top_p": 0.95, "max_tokens": 9, "seed": 4, "key": "Bearer none"}]
 
 
+def test_a_reply_in_parts_is_joined_and_a_placeholder_key_is_left_in_it():
+    parts = [{"type": "thinking", "thinking": "hm"}, {"type": "text", "text": "any"}, {"type": "text", "text": "thing"}]
+    with serving(lambda _: completion(parts)) as (url, _):
+        assert Server("m", url, api_key="anything").complete("hi").text == "anything"
+
+
 def test_a_null_reply_is_empty_and_missing_counts_are_not_zero():
     with serving(lambda _: completion(None, "length", usage=False)) as (url, _):
         reply = Server("m", url).complete("hi")
@@ -42,7 +48,15 @@ def test_reasoning_is_no_part_of_the_answer(text, answer):
 
 @pytest.mark.parametrize(
     "fault",
-    [refusal(500), refusal(429), refusal(408), (200, [b"<html>"], {}), {"choices": []}, {"error": "overloaded"}],
+    [
+        refusal(500),
+        refusal(429),
+        refusal(408),
+        (200, [b"<html>"], {}),
+        {"choices": []},
+        completion("", "error"),
+        {"error": "overloaded"},
+    ],
     ids=str,
 )
 def test_a_passing_fault_is_tried_again(fault):

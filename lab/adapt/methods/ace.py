@@ -19,8 +19,10 @@ ADD section: text of a new entry
 UPDATE number: its new text
 MERGE number number: one text for them
 DELETE number"""
-COMMAND = re.compile(
-    r"^[^\w\n]*+(?:\d++[.)] *+)?(helpful|harmful|add|update|merge|delete)\b([^:\n]*+):?(.*)", re.I | re.M
+NUMBERS = r"((?:[ ,#\[\]\d]|and\b|entry\b|entries\b)*+)"
+TAG = re.compile(rf"\b(helpful|harmful):{NUMBERS}", re.IGNORECASE)
+EDIT = re.compile(
+    rf"^[^\w\n]*+(?:\d++[.)] *+)?(?:ADD\b(.*)|(UPDATE|MERGE|DELETE):?{NUMBERS}[-:= ]*+(.*))", re.MULTILINE
 )
 LETTERS_A_TOKEN = 4
 
@@ -54,10 +56,14 @@ class Ace(Method):
             shown = {"The attempt": attempt}
             request = REFLECT.format(attempt.number)
             lessons = run.ask(run.prompt(shown, notes=self._playbook(), request=request), "reflection")
-            self._apply(lessons, ("helpful", "harmful"))
+            for tag, numbers in TAG.findall(lessons.replace("**", "")):
+                for number in self._known(numbers):
+                    vars(self._bullets[number])[tag.lower()] += 1
             notes = f"{self._playbook()}\n\n{listed('New lessons', [lessons])}".strip()
-            edits = run.ask(run.prompt(shown, notes=notes, request=CURATE), "curation")
-            self._apply(edits, ("add", "update", "merge", "delete"))
+            for edit in EDIT.findall(
+                run.ask(run.prompt(shown, notes=notes, request=CURATE), "curation").replace("**", "")
+            ):
+                self._edit(*edit)
             while len(self._playbook()) > self.tokens * LETTERS_A_TOKEN:
                 del self._bullets[min(self._bullets, key=lambda n: self._bullets[n].helpful - self._bullets[n].harmful)]
 
@@ -66,22 +72,19 @@ class Ace(Method):
         lines = [f"[{n}] {b.section} (helpful {b.helpful}, harmful {b.harmful}): {b.text}" for n, b in entries]
         return listed("The playbook", lines)
 
-    def _apply(self, reply: str, allowed: Sequence[str]) -> None:
-        for word, head, text in COMMAND.findall(reply.replace("**", "")):
-            word, text, bullets = word.lower(), text.strip(), self._bullets
-            numbers = map(int, re.findall(r"\d{1,9}", text if word in ("helpful", "harmful") else head or text))
-            known = [number for number in dict.fromkeys(numbers) if number in bullets]
-            match word if word in allowed else None:
-                case "helpful" | "harmful":
-                    for number in known:
-                        vars(bullets[number])[word] += 1
-                case "add" if text:
-                    bullets[next(self._numbers)] = Bullet(head.strip() or "general", text)
-                case "update" | "merge" if text and known and head:
-                    kept = bullets[known[0]]
-                    kept.text = text
-                    for gone in map(bullets.pop, known[1:] if word == "merge" else []):
-                        kept.helpful, kept.harmful = kept.helpful + gone.helpful, kept.harmful + gone.harmful
-                case "delete":
-                    for number in known:
-                        del bullets[number]
+    def _known(self, numbers: str) -> list[int]:
+        return [n for n in dict.fromkeys(map(int, re.findall(r"\d{1,9}", numbers))) if n in self._bullets]
+
+    def _edit(self, added: str, word: str, numbers: str, text: str) -> None:
+        known = self._known(numbers)
+        if added := added.strip(" :"):
+            section, _, text = added.partition(":") if ":" in added else ("general", "", added)
+            self._bullets[next(self._numbers)] = Bullet(section.strip(), text.strip())
+        elif word == "DELETE":
+            for number in known:
+                del self._bullets[number]
+        elif known and text:
+            kept = self._bullets[known[0]]
+            kept.text = text.strip()
+            for gone in map(self._bullets.pop, known[1:] if word == "MERGE" else []):
+                kept.helpful, kept.harmful = kept.helpful + gone.helpful, kept.harmful + gone.harmful

@@ -12,7 +12,7 @@ from lab.adapt.run import Run
 CRITICISE = """Review the draft against the goal, the limits and the evidence. List its faults, and write no code. \
 If it has none, end with a line that says only APPROVED."""
 REWRITE = "Rewrite the draft so that it meets the criticism. Give the whole design in one fenced Python block."
-APPROVAL = re.compile(r"\W*+(verdict\W++)?approved\W*+", re.IGNORECASE)
+APPROVAL = re.compile(r"(^|[.!:])\W*+approved\W*+$", re.IGNORECASE)
 
 
 @dataclass
@@ -27,7 +27,7 @@ class SelfRefine(Method):
         for _ in range(self.rounds):
             shown = section("Your draft, not yet simulated", fenced(draft.code))
             criticism = run.ask(run.prompt(notes=shown, request=CRITICISE), "criticism")
-            if not criticism or APPROVAL.fullmatch(criticism.splitlines()[-1]):
+            if not criticism or APPROVAL.search(criticism.splitlines()[-1]):
                 break
             notes = f"{shown}\n\n{listed('Its criticism', [criticism])}"
             if not (better := run.design(run.prompt(notes=notes, request=REWRITE), purpose="rewrite")):
