@@ -1,6 +1,7 @@
 """What a run did, and its file: the settings, then a line of JSON for each call, each attempt and the end."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -102,17 +103,19 @@ class Record:
     @staticmethod
     def marks(data: bytes) -> bool:
         """Whether a file begins as ours do."""
-        return MARK.encode() in data[:40]
+        return f'"{MARK}"'.encode() in data.partition(b"\n")[0]
 
     @classmethod
     def parse(cls, data: bytes) -> Self:
-        """Read a file's finished lines."""
-        lines = data[: data.rfind(b"\n") + 1].splitlines()
+        """Read a file. A last line that a kill cut short is left out."""
+        *lines, last = data.split(b"\n")
+        with suppress(ValueError):
+            lines += [last] if json.loads(last) else []
         if not (lines and cls.marks(data)):
             raise ValueError("it is no result of driftlab adapt")
         record = cls(json.loads(lines[0]))
         if (version := record.settings.pop(MARK)) != FORMAT:
-            raise ValueError(f"it has format {version}, and this driftlab reads {FORMAT}; upgrade driftlab")
+            raise ValueError(f"it has format {version!r}, and this driftlab reads {FORMAT}; upgrade driftlab")
         for number, line in enumerate(lines[1:], 2):
             try:
                 if line.strip():

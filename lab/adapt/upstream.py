@@ -27,6 +27,7 @@ def read(found: dict[str, Any]) -> Record:
         ours: figures[key] for ours, own in SIMILARITIES.items() if (key := f"code_similarity_{own}") in figures
     }
     recorded |= {name: (found.get("token_usage") or {}).get(name) for name in ("prompt_tokens", "completion_tokens")}
+    recorded = {name: own and float(own) for name, own in recorded.items()}
     recorded |= {"failure_class": None if found["success"] else found["error_type"], "calls": None, "cut": None}
     stop, seconds = STOPS.get(found["stop_reason"], found["stop_reason"]), float(found["total_time_seconds"] or 0)
     return Record(settings, list(map(_attempt, found["attempts"])), stop=stop, seconds=seconds, recorded=recorded)

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -97,6 +98,12 @@ def test_other_options_are_kept_apart_and_no_run_counts_twice(tmp_path):
     summary = (kept[0] + kept[1] + kept[0]).summary(k=1)
     assert summary.set_index("variant")["score"].to_dict() == {"": 27, "kept=1": 9}
     assert (kept[0] + kept[0]).summary().empty
+
+
+def test_a_file_saved_without_its_last_newline_is_whole(tmp_path):
+    (stored,) = Path(__file__).with_name("stored").iterdir()
+    (tmp_path / "run.jsonl").write_bytes(stored.read_bytes().strip())
+    assert load(tmp_path).records == load(stored).records
 
 
 def test_other_json_in_a_folder_is_passed_over(tmp_path):
