@@ -64,7 +64,7 @@ EXPECTED = {
         r"like F15 +\d[\s\S]*L-BFGS +\d[\s\S]*SHADE-ILS",
     ),
     "auto_transfer": (
-        {"runs": 1, "large": {20: 200}, "small": {3: 100}, "noisy": {10: 100}, "episodes": 2},
+        {"runs": 1, "control_runs": 1, "large": {20: 200}, "small": {3: 100}, "noisy": {10: 100}, "episodes": 2},
         0,
         r"units, 20 +\d[\s\S]*restarting CMA-ES +\d[\s\S]*LCC +0 +8 +0 +\d[\s\S]*Ant +-\d",
     ),
