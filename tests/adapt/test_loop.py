@@ -207,6 +207,7 @@ def test_an_outage_among_many_threads_loses_no_paid_reply(tmp_path, dictation):
 
 
 def test_calls_under_way_at_ctrl_c_are_kept_for_the_next_try(tmp_path, dictation):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background starts with it ignored
     both = threading.Barrier(2, lambda: os.kill(os.getpid(), signal.SIGINT), timeout=60)
 
     def slow(_):
