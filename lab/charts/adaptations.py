@@ -71,9 +71,9 @@ def _enough(table: pd.DataFrame, k: int) -> pd.DataFrame:
 
 def _arms(table: pd.DataFrame) -> list[str]:
     """Name each row by its method, and by whatever else sets rows apart."""
-    apart = [
-        name for name in ("model", "suite", "mode", "budget", "variant") if name in table and table[name].nunique() > 1
-    ]
+    from lab.adapt.metrics import APART
+
+    apart = [name for name in ("model", *APART) if name in table and table[name].nunique() > 1]
     named = table[["method", *apart]].map(lambda own: f"{own} attempts" if isinstance(own, int) else own)
     return [printable(", ".join(own for own in row if pd.notna(own) and own)) for row in named.to_numpy()]
 
@@ -96,6 +96,8 @@ def _attempts() -> Any:
 
 @layout
 def _fixation() -> Any:
+    from lab.adapt.failures import ALIKE
+
     change = alt.X("change:Q", title="recent change of the code (1 - Jaccard)", scale=alt.Scale(domain=[0, 1]))
     endings = alt.Scale(domain=["passed", "failed"], range=[OUTCOMES["passed"], BLUE])
     dots = alt.Chart(width=230, height=160).mark_point(filled=True, opacity=0.6, size=35)
@@ -106,7 +108,7 @@ def _fixation() -> Any:
         shape=alt.Shape("ending:N", title=None, scale=alt.Scale(domain=["passed", "failed"], range=SHAPES[:2])),
         tooltip=["pair:N", "gain:Q", "change:Q"],
     )
-    edge = alt.Chart().mark_rule(color="#999999", strokeDash=[3, 3]).encode(x=alt.datum(0.15))
+    edge = alt.Chart().mark_rule(color="#999999", strokeDash=[3, 3]).encode(x=alt.datum(1 - ALIKE))
     chart = alt.layer(edge, dots, data=alt.NamedData("runs")).facet(
         alt.Facet("arm:N", title=None, header=alt.Header(labelFontSize=12)), columns=3
     )
