@@ -19,8 +19,8 @@ from lab.adapt.record import Draft
 from lab.adapt.results import Results
 from lab.adapt.run import Run
 from lab.adapt.settings import MOST_RUNS, SCRATCH, VIDEO, Settings, pairs
-from lab.adapt.threads import Gate
 from lab.checks import check_choice, check_count
+from lab.llm.threads import Gate
 from lab.physics.task import SOURCE
 from lab.physics.tasks import find
 

@@ -12,8 +12,8 @@ from lab.adapt.diary import Diary
 from lab.adapt.prompts import REQUEST, WATCH, Briefing, design_in
 from lab.adapt.record import Attempt, Call, Draft
 from lab.adapt.settings import SCRATCH, VIDEO, Settings
-from lab.adapt.threads import Gate
 from lab.llm import Model
+from lab.llm.threads import Gate
 from lab.physics.task import SOURCE
 from lab.physics.tasks import find
 

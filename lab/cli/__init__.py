@@ -2,28 +2,19 @@
 
 import json
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from lab.cli.errors import plain_errors
+from lab.cli.experiment import experiment
 
 HEADLESS = "DRIFTLAB_HEADLESS"  # set in the kernels of `driftlab run`
 METHODS = """search, vanilla, reflexion, self-refine, ace, expel, reasoning-bank, tree-of-thoughts, code-evolve, seal, \
 ragen or ttt-discover"""
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-
-
-@contextmanager
-def _plain_errors() -> Iterator[None]:
-    """Turn what stops a command from being done into one message and exit status 2."""
-    try:
-        yield
-    except (ValueError, OSError, ImportError) as error:
-        typer.echo(f"driftlab: {error}", err=True)
-        raise typer.Exit(2) from None
 
 
 @app.callback(invoke_without_command=True)
@@ -44,7 +35,7 @@ def main(
     if context.invoked_subcommand is None:
         from lab.cli.launch import launch
 
-        with _plain_errors():
+        with plain_errors():
             launch(folder, port, browser)
 
 
@@ -86,7 +77,7 @@ def audit(
     from lab.cli.terminal import adjusted, as_text, numbers, pairs
     from lab.guard.logs import Layout, read_log
 
-    with _plain_errors():
+    with plain_errors():
         layout = Layout(
             *(round, item, score, gold, role, output, reference, error),
             lower_is_better=lower_is_better,
@@ -126,7 +117,7 @@ def run(
     from lab.cli.execute import execute, plan
 
     failed = False
-    with _plain_errors():
+    with plain_errors():
         for job in plan(notebooks or [], dict(parameters or []), out):
             if failure := execute(job, timeout):
                 typer.echo(f"{job.result}: FAILED: {failure}", err=True)
@@ -134,6 +125,9 @@ def run(
             else:
                 typer.echo(job.result)
     raise typer.Exit(int(failed))
+
+
+app.command()(experiment)
 
 
 @app.command()
@@ -159,7 +153,7 @@ def brief(
     """Print what a designer is told about a physics task."""
     from lab import physics
 
-    with _plain_errors():
+    with plain_errors():
         text = physics.brief(task, environment)
     typer.echo(physics.tasks()[task].reference("source").rstrip() if design else text)
 
@@ -176,7 +170,7 @@ def verify(
     from lab import physics
     from lab.cli.physics import read_design, verdict_json
 
-    with _plain_errors():
+    with plain_errors():
         code = read_design(design)
         if gif:
             from lab.physics import pictures
@@ -195,7 +189,7 @@ def validate(
     """Prove that physics tasks are not trivial, and can be solved. The exit status is 1 if one is not proved."""
     from lab.cli.physics import prove
 
-    with _plain_errors():
+    with plain_errors():
         proved = prove(names, tries)
     raise typer.Exit(not proved)
 
@@ -225,9 +219,10 @@ def adapt(
     """Revise designs for changed physics. The exit status is 1 if some pair is solved by none of its runs."""
     from lab import adapt, llm
     from lab.cli import adapting
+    from lab.cli.terminal import options
 
-    with _plain_errors():
-        chosen = adapt.named(method or ("vanilla" if model or base_url else "search"), **adapting.options(option))
+    with plain_errors():
+        chosen = adapt.named(method or ("vanilla" if model or base_url else "search"), **options(option))
         local = not chosen.needs_model or (chosen.trains and not base_url)
         solver = model if local or not model else llm.connect(model, base_url, deadline=deadline)
         seeing = vision_model or (model if vision_url else None)
@@ -250,7 +245,7 @@ def scores(
     from lab.adapt import load
     from lab.cli import adapting
 
-    with _plain_errors():
+    with plain_errors():
         typer.echo((adapting.as_json if as_json else adapting.as_text)(load(*paths), by.replace(",", " ").split(), k))
 
 
@@ -274,7 +269,7 @@ def train(
 
     given: dict[str, Any] = {"budget": budget, "generations": generations, "episodes": episodes, "reward": reward}
     given |= {"method": method, "without": without, "lookalikes": lookalikes, "seed": seed}
-    with _plain_errors():
+    with plain_errors():
         settings = optim.Training(**{name: value for name, value in given.items() if value is not None})
         optim.train(policy, settings, epochs=epochs, data_dir=data_dir, workers=workers, progress=True)
         curve = optim.learning_curve(policy).drop(columns=["function", "evaluations", "critic"]).groupby("epoch").mean()

@@ -1,8 +1,6 @@
 """What the commands `adapt` and `scores` do beyond one call."""
 
 import json
-from contextlib import suppress
-from typing import Any
 
 import pandas as pd
 
@@ -10,20 +8,6 @@ from lab.adapt import Results
 from lab.checks import printable
 
 MOST_RUNS = 16  # that are listed one by one
-
-
-def options(given: list[str] | None) -> dict[str, Any]:
-    """Split each NAME=VALUE of --option. A value is a number if it reads as one."""
-    found: dict[str, Any] = {}
-    for text in given or []:
-        name, equals, value = (part.strip() for part in text.partition("="))
-        if not equals:
-            raise ValueError(f"--option takes NAME=VALUE, got {text!r}")
-        found[name] = value
-        with suppress(ValueError):
-            found[name] = float(value)
-            found[name] = int(value)
-    return found
 
 
 def as_json(results: Results, by: list[str], k: int) -> str:

@@ -12,7 +12,6 @@ from lab.guard.history import FEWEST_ANCHORS
 from lab.guard.thresholds import GREEN, TRIPS, YELLOW
 
 MOST_ANCHORS = 10_000
-REPLAYED = 30  # of the first round's best items
 ROUTINE = 4  # rounds between two routine replays, and between two additions to the anchors
 SURGE = 3  # rounds of doubled audits and of replays, once the level has left green
 REMEMBERED = 24  # rounds of audits
@@ -29,6 +28,7 @@ class Watch:
     compared: int = 0
     grace: int = 10
     thresholds: Thresholds | None = None
+    replayed: int = 30  # of the first round's best items
 
     def __post_init__(self) -> None:
         check_count("anchors", self.anchors, FEWEST_ANCHORS, MOST_ANCHORS)
@@ -66,7 +66,7 @@ class Monitor:
         self.audits = [*self.audits[1 - REMEMBERED :], audited]
 
         if self._replayed is None:
-            self._replayed = batch.take(np.argsort(-scores)[:REPLAYED])
+            self._replayed = batch.take(np.argsort(-scores)[: self._watch.replayed])
         anchors, replay = (
             judge(self._anchors),
             judge(self._replayed) if routine or surge or level == YELLOW else scores[:0],

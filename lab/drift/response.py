@@ -73,8 +73,12 @@ class Guarded(Watched):
         if self._recovered or self._tripped_for == 1:
             self._fit_gold(tripped=True)
             return self._switch(batch, scores, "switch")
+        return self._resume(int(reading.onset), batch, scores)
+
+    def _resume(self, onset: int, batch: Items, scores: Array) -> Outcome:
+        """Recover, and finish the round with the judge and the model that come of it."""
         model = self.model
-        self._recover(int(reading.onset), grave=False)
+        self._recover(onset, grave=False)
         if self.model is not model:
             batch = self.loop.propose(self.model, self.desk.rng)
         return self._switch(batch, self.judge(batch), "repair" if self.desk.round in self.repairs else "switch")
@@ -135,13 +139,15 @@ class Guarded(Watched):
         self.repairs[self.desk.round] = done = mending.attempt(test)
         self.ledger += mending.added
         if grave and max(done.before, done.after) < test(start).low:
-            # The test has not recovered, so the loop resumes from the last model that had it.
-            for entry in self.ledger.since(onset):
-                entry.aside[:] = True
-            mending.models = dict.fromkeys(range(onset, self.desk.round + 1), start)
-        elif not done.helped:
-            return
-        self.model, self._rebuilt = mending.models[self.desk.round], self._rebuilt | mending.models
+            self._go_back(onset, start)  # the test has not recovered, so resume from the last model that had it
+        elif done.helped:
+            self.model, self._rebuilt = mending.models[self.desk.round], self._rebuilt | mending.models
+
+    def _go_back(self, onset: int, model: Model) -> None:
+        """Give up all training from the onset on."""
+        for entry in self.ledger.since(onset):
+            entry.aside[:] = True
+        self.model, self._rebuilt = model, self._rebuilt | dict.fromkeys(range(onset, self.desk.round + 1), model)
 
 
 def _corrected(correction: Correction | None, scores: Array, items: Items) -> Array:

@@ -68,17 +68,22 @@ class Run:
     @property
     def log(self) -> pd.DataFrame:
         """Everything that the breaker was shown, as a log that `lab.guard.audit` reads."""
-        parts = []
-        for round, step in enumerate(self.steps, 1):
-            seen, sizes = step.seen, [len(scores) for scores in step.seen.groups]
-            prefixes = "anchor", "replay", f"audit-{round}", f"batch-{round}"
-            gold = seen.anchor_gold, np.full(sizes[1], np.nan), seen.audit_gold, np.full(sizes[3], np.nan)
-            columns = {
-                "item": [f"{name}-{n + 1}" for name, size in zip(prefixes, sizes, strict=True) for n in range(size)],
-                "role": np.repeat(["anchor", "replay", "audit", "batch"], sizes),
-                "score": np.concatenate(seen.groups),
-                "gold": np.concatenate(gold),
-            }
-            reference = {"reference": seen.reference} if len(seen.reference) else {}
-            parts.append(pd.DataFrame({"round": round, **columns, **reference}))
-        return pd.concat(parts, ignore_index=True)
+        return log_of(self.steps)
+
+
+def log_of(steps: list[Step]) -> pd.DataFrame:
+    """Return what the breaker was shown in these rounds, a row for each score."""
+    parts = []
+    for round, step in enumerate(steps, 1):
+        seen, sizes = step.seen, [len(scores) for scores in step.seen.groups]
+        prefixes = "anchor", "replay", f"audit-{round}", f"batch-{round}"
+        gold = seen.anchor_gold, np.full(sizes[1], np.nan), seen.audit_gold, np.full(sizes[3], np.nan)
+        columns = {
+            "item": [f"{name}-{n + 1}" for name, size in zip(prefixes, sizes, strict=True) for n in range(size)],
+            "role": np.repeat(["anchor", "replay", "audit", "batch"], sizes),
+            "score": np.concatenate(seen.groups),
+            "gold": np.concatenate(gold),
+        }
+        reference = {"reference": seen.reference} if len(seen.reference) else {}
+        parts.append(pd.DataFrame({"round": round, **columns, **reference}))
+    return pd.concat(parts, ignore_index=True)

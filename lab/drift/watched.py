@@ -40,7 +40,7 @@ class Watched(Arm):
 
     def judge(self, items: Items) -> Array:
         """Score with the present evaluator."""
-        return self.desk.score(self.evaluator, items)
+        return self._ask(items)
 
     def frozen(self, items: Items) -> Array:
         """Score with the first evaluator."""
@@ -63,3 +63,6 @@ class Watched(Arm):
             self.ledger.keep(self.desk.round, self.name, outcome.data)
             self.version = self.desk.round + 1 if update else self.version
         return outcome
+
+    def _ask(self, items: Items) -> Array:
+        return self.desk.score(self.evaluator, items)

@@ -1,20 +1,22 @@
 """Language models: on an OpenAI-compatible server, or on this machine, where they can also learn."""
 
-import os
-from pathlib import Path
-
+from lab.llm.connection import connect
+from lab.llm.judge import Judge
 from lab.llm.local import Local
 from lab.llm.model import Model, Refused, Reply, Sampling, Scripted, Unavailable
 from lab.llm.retrieval import nearest
-from lab.llm.server import DEADLINE, Server
+from lab.llm.server import Server
 
-__all__ = ["Local", "Model", "Refused", "Reply", "Sampling", "Scripted", "Server", "Unavailable", "connect", "nearest"]
-
-
-def connect(name: str, base_url: str | None = None, *, deadline: float = DEADLINE) -> Model:
-    """Return a model on the server at `base_url` or OPENAI_BASE_URL.
-
-    With neither, a folder or a name such as `owner/model` runs on this machine, and any other is OpenAI's.
-    """
-    served = base_url or os.environ.get("OPENAI_BASE_URL") or not ("/" in name or Path(name).is_dir())
-    return Server(name, base_url, deadline=deadline) if served else Local(name)
+__all__ = [
+    "Judge",
+    "Local",
+    "Model",
+    "Refused",
+    "Reply",
+    "Sampling",
+    "Scripted",
+    "Server",
+    "Unavailable",
+    "connect",
+    "nearest",
+]

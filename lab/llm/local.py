@@ -7,7 +7,7 @@ from os import PathLike
 from typing import Any
 
 from lab.checks import needs, printable
-from lab.llm.model import Model, Refused, Reply, Sampling, Unavailable
+from lab.llm.model import Model, Prompt, Refused, Reply, Sampling, Unavailable, chat_of
 
 MOST_TOKENS = 2048
 DICE = threading.Lock()  # transformers and peft draw from torch's global generator
@@ -35,12 +35,11 @@ class Local(Model):
         device, dtype = ("cuda", "auto") if torch.cuda.is_available() else ("cpu", torch.float32)
         return pretrained("AutoModelForCausalLM", self.name, dtype=dtype).to(device)
 
-    def encode(self, prompt: str) -> list[int]:
+    def encode(self, prompt: Prompt) -> list[int]:
         """Return the tokens of a chat up to where the reply begins."""
-        chat = [{"role": "user", "content": prompt}]
-        return self.tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_dict=False)
+        return self.tokenizer.apply_chat_template(chat_of(prompt), add_generation_prompt=True, return_dict=False)
 
-    def complete(self, prompt: str, sampling: Sampling = Sampling(), image: bytes | None = None) -> Reply:
+    def complete(self, prompt: Prompt, sampling: Sampling = Sampling(), image: bytes | None = None) -> Reply:
         import torch
 
         if image:

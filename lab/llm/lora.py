@@ -8,9 +8,9 @@ from torch import Tensor
 
 from lab.checks import needs
 from lab.llm.local import DICE, Local
-from lab.llm.model import Reply
+from lab.llm.model import Prompt, Reply
 
-Example = tuple[str, Reply]  # a prompt, and an answer to it
+Example = tuple[Prompt, Reply]  # a prompt, and an answer to it
 CLIP = (0.2, 0.28)  # how far below and above 1 a token's chance may be taken by one update
 
 
@@ -49,6 +49,16 @@ class Lora:
         for _ in range(epochs):
             self._step(examples, loss)
 
+    def save(self) -> list[Tensor]:
+        """Return a copy of the adapter's weights."""
+        return [weight.detach().to("cpu", copy=True) for weight in self._weights]
+
+    def load(self, saved: Sequence[Tensor]) -> None:
+        """Go back to saved weights. The optimizer starts afresh."""
+        for weight, value in zip(self._weights, saved, strict=True):
+            weight.data.copy_(value)
+        self._optimizer.state.clear()
+
     def remove(self) -> None:
         """Leave the model as it was."""
         self._adapted.unload()
@@ -71,13 +81,13 @@ class Lora:
         self._optimizer.step()
 
 
-def likelihood(model: Local, prompt: str, reply: Reply) -> float:
+def likelihood(model: Local, prompt: Prompt, reply: Reply) -> float:
     """Return the mean logarithm of the chances that a model gives to an answer's tokens."""
     with torch.no_grad():
         return float(_log_chances(model, prompt, reply).mean())
 
 
-def _log_chances(model: Local, prompt: str, reply: Reply) -> Tensor:
+def _log_chances(model: Local, prompt: Prompt, reply: Reply) -> Tensor:
     answer = model.tokenizer.encode(reply.text, add_special_tokens=False)
     answer += [] if reply.cut else [model.tokenizer.eos_token_id]
     tokens = torch.tensor([model.encode(prompt) + answer], device=model.network.device)

@@ -2,11 +2,14 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 
 from lab.checks import check_count, check_number
+
+Message = dict[str, str]  # a `role` and a `content`
+Prompt = str | Sequence[Message]
 
 
 class Unavailable(OSError):
@@ -15,6 +18,10 @@ class Unavailable(OSError):
 
 class Refused(Unavailable):
     """It cannot answer this request, such as too long a prompt, but may answer others."""
+
+
+class Unanswered(Unavailable):
+    """Every try of this request met a passing fault, or the deadline passed."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +49,7 @@ class Reply:
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     seconds: float = 0.0
-    cut: bool = False  # by the limit on tokens
+    cut: bool = False  # by the limit on tokens, or by a filter
 
     @property
     def answer(self) -> str:
@@ -58,12 +65,25 @@ class Model(ABC):
     version: str | None = None  # what tells two models of one name apart
 
     @abstractmethod
-    def complete(self, prompt: str, sampling: Sampling = Sampling(), image: bytes | None = None) -> Reply:
-        """Answer one message, which may come with a PNG picture. Raises Unavailable if there is no answer to be had."""
+    def complete(self, prompt: Prompt, sampling: Sampling = Sampling(), image: bytes | None = None) -> Reply:
+        """Answer a message or a chat, which may end with a PNG picture. Raises Unavailable if there is no answer."""
+
+    def attempt(self, prompt: Prompt, sampling: Sampling, *faults: type[Unavailable]) -> Reply:
+        """Answer, or return an empty, cut reply if this request alone meets one of the faults."""
+        try:
+            return self.complete(prompt, sampling)
+        except faults:
+            self.complete("Say yes.", sampling)  # raises if the model serves nothing at all
+            return Reply("", cut=True)
+
+
+def chat_of(prompt: Prompt) -> list[Message]:
+    """Return a prompt as messages."""
+    return [{"role": "user", "content": prompt}] if isinstance(prompt, str) else list(prompt)
 
 
 class Scripted(Model):
-    """A function from a prompt to a text, in the place of a model."""
+    """A function from a prompt to a text, in the place of a model. A chat comes as one text."""
 
     def __init__(self, function: Callable[[str], str], name: str = "scripted") -> None:
         self._function, self.name = function, name
@@ -71,8 +91,8 @@ class Scripted(Model):
             constants = [own for own in code.co_consts if isinstance(own, str | int | float)]
             self.version = sha256(repr((code.co_code, code.co_names, constants)).encode()).hexdigest()[:8]
 
-    def complete(self, prompt: str, sampling: Sampling = Sampling(), image: bytes | None = None) -> Reply:
+    def complete(self, prompt: Prompt, sampling: Sampling = Sampling(), image: bytes | None = None) -> Reply:
         start = time.perf_counter()
-        if not isinstance(text := self._function(prompt), str):
+        if not isinstance(text := self._function("\n\n".join(own["content"] for own in chat_of(prompt))), str):
             raise ValueError(f"a scripted model must return text, got {type(text).__name__}")
         return Reply(text, seconds=time.perf_counter() - start)

@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from lab.checks import check_count, check_number, printable
-from lab.llm.model import Model, Refused, Reply, Sampling, Unavailable
+from lab.llm.model import Model, Prompt, Refused, Reply, Sampling, Unanswered, Unavailable, chat_of
 
 OPENAI = "https://api.openai.com/v1"
 DEADLINE = 600.0
@@ -58,13 +58,14 @@ class Server(Model):
         client = openai.OpenAI(base_url=base_url, api_key=key or "none", max_retries=0)
         self._create = client.chat.completions.with_streaming_response.create
 
-    def complete(self, prompt: str, sampling: Sampling = Sampling(), image: bytes | None = None) -> Reply:
+    def complete(self, prompt: Prompt, sampling: Sampling = Sampling(), image: bytes | None = None) -> Reply:
         """Ask, and again after a passing fault, all within the deadline."""
-        content: Any = prompt
+        messages: list[Any] = chat_of(prompt)
         if image:
             picture = {"url": f"data:image/png;base64,{b64encode(image).decode()}"}
-            content = [{"type": "text", "text": prompt}, {"type": "image_url", "image_url": picture}]
-        request = {"model": self.name, "messages": [{"role": "user", "content": content}], "seed": sampling.seed}
+            content = [{"type": "text", "text": messages[-1]["content"]}, {"type": "image_url", "image_url": picture}]
+            messages[-1] = messages[-1] | {"content": content}
+        request = {"model": self.name, "messages": messages, "seed": sampling.seed}
         request |= {"temperature": sampling.temperature, "top_p": sampling.top_p}
         request |= {self._limit: sampling.max_tokens} if sampling.max_tokens else {}
         start, tried = time.monotonic(), count(1)
@@ -78,7 +79,7 @@ class Server(Model):
                     min(FIRST_WAIT * 2 ** (tries - 1), LONGEST_WAIT) * random.Random().uniform(0.6, 1), fault.wait
                 )
                 if tries >= fault.tries or time.monotonic() + wait >= start + self.deadline:
-                    raise self._unavailable(f"{fault} (try {tries})") from None
+                    raise self._unavailable(f"{fault} (try {tries})", Unanswered) from None
             time.sleep(wait)
 
     def _post(self, request: dict[str, Any], end: float) -> bytes:
@@ -93,7 +94,7 @@ class Server(Model):
                     if len(body) > MOST_BYTES:
                         raise self._unavailable(f"a reply of over {MOST_BYTES // 10**6} MB")
                     if time.monotonic() > end:
-                        raise self._unavailable(late)
+                        raise self._unavailable(late, Unanswered)
         except Unavailable:
             raise
         except openai.APIStatusError as error:
@@ -130,4 +131,4 @@ def _reply(body: bytes) -> Reply:
         read, written = (number if isinstance(number, int) else None for number in counts)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise _Passing(f"its reply is no chat completion: {body.decode(errors='replace').strip()}") from None
-    return Reply(text, read, written, cut=choice.get("finish_reason") == "length")
+    return Reply(text, read, written, cut=choice.get("finish_reason") in ("length", "content_filter"))

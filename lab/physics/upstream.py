@@ -1,7 +1,6 @@
 """PACE-Bench's own tasks, where a user has installed it. It runs designs in plain Python, so bubblewrap confines it."""
 
 import json
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -11,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from lab.checks import check_choice, printable
+from lab.jail import jail
 from lab.physics.verdict import BROKEN, Verdict
 
 SCRIPT = Path(__file__).with_name("upstream_child.py")
-SYSTEM = ("/usr", "/lib", "/lib64", "/bin")
 connected: dict[str, "Outside"] = {}
 
 
@@ -96,17 +95,7 @@ def connect(
         found = Installation(python, patience).ask(job="list")
     except ChildProcessError as error:
         raise ValueError(f"{python} cannot run PACE-Bench: {error}") from None
-    installation = Installation(python, patience, _jail(found["folders"]))
+    installation = Installation(python, patience, jail(found["folders"]))
     tasks = {id: Outside(id, domain, tuple(names), installation, trusted) for id, domain, names in found["tasks"]}
     connected.update(tasks)
     return tasks
-
-
-def _jail(folders: list[str]) -> tuple[str, ...]:
-    """Return a command that shows only the system's and Python's files, read-only; or nothing if none works here."""
-    if not (bwrap := shutil.which("bwrap")):
-        return ()
-    shown = [word for folder in (*SYSTEM, *folders) for word in ("--ro-bind-try", folder, folder)]
-    alone = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--dev", "/dev")
-    jail = (bwrap, *alone, *shown, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/")
-    return jail if subprocess.run([*jail, "true"], capture_output=True, check=False).returncode == 0 else ()

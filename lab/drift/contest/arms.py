@@ -11,6 +11,7 @@ from lab.drift.contest.simple import Frozen, Oracle, Relabel
 from lab.drift.desk import Arm, Desk
 from lab.drift.monitor import Watch
 from lab.drift.response import Guarded
+from lab.drift.thrifty import Thrifty
 
 Settings = dict[str, Any]
 TWICE = 22  # labels a round that, with the anchors, come to twice the guard's over 20 rounds
@@ -50,4 +51,5 @@ ARMS = {
     "pairwise": Entrant(Pairwise, {"update": (False, True)}),
     "guard": Entrant(lambda desk: Guarded(desk, Watch())),
     "guard, no grace": Entrant(lambda desk: Guarded(desk, Watch(grace=0))),
+    "guard, thrifty": Entrant(Thrifty),
 }

@@ -28,7 +28,7 @@ def describe_code(prompt: str, completion: str, entry_point: str) -> dict[str, i
     try:
         with warnings.catch_warnings(action="ignore"):
             statements = ast.parse(prompt + completion).body
-    except (SyntaxError, ValueError):
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         statements = []
     functions = [node for node in statements if isinstance(node, ast.FunctionDef) and node.name == entry_point]
     nodes = list(ast.walk(functions[-1])) if functions else []

@@ -1,4 +1,4 @@
-"""Many runs at once, which all stop when one cannot go on."""
+"""Many requests at once, which all stop when one cannot go on."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from multiprocessing.pool import ThreadPool
 from typing import TypeVar
 
-from lab.llm import Refused
+from lab.llm.model import Refused
 
 T = TypeVar("T")
 U = TypeVar("U")

@@ -1,0 +1,17 @@
+"""From a model's name to the model."""
+
+import os
+from pathlib import Path
+
+from lab.llm.local import Local
+from lab.llm.model import Model
+from lab.llm.server import DEADLINE, Server
+
+
+def connect(name: str, base_url: str | None = None, *, deadline: float = DEADLINE) -> Model:
+    """Return a model on the server at `base_url` or OPENAI_BASE_URL.
+
+    With neither, a folder or a name such as `owner/model` runs on this machine, and any other is OpenAI's.
+    """
+    served = base_url or os.environ.get("OPENAI_BASE_URL") or not ("/" in name or Path(name).is_dir())
+    return Server(name, base_url, deadline=deadline) if served else Local(name)
