@@ -6,5 +6,6 @@ from lab.drift.live.experiment import Experiment
 from lab.drift.live.results import Results
 from lab.drift.live.school import School
 from lab.drift.live.settings import Live
+from lab.drift.live.tasks import Quiz
 
-__all__ = ["ARMS", "BENCHMARKS", "Benchmark", "Experiment", "Live", "Results", "School"]
+__all__ = ["ARMS", "BENCHMARKS", "Benchmark", "Experiment", "Live", "Quiz", "Results", "School"]

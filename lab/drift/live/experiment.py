@@ -21,6 +21,7 @@ from lab.drift.live.learning import Lessons
 from lab.drift.live.results import START, Results
 from lab.drift.live.school import School
 from lab.drift.live.settings import Live
+from lab.drift.live.tasks import Tasks
 from lab.drift.monitor import Watch
 from lab.drift.result import log_of
 from lab.drift.runner import open_desk
@@ -38,7 +39,7 @@ class Experiment:
 
     def __init__(
         self,
-        benchmark: str | Benchmark,
+        benchmark: str | Tasks,
         model: str | Model,
         *,
         out: str | PathLike[str],

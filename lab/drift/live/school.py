@@ -8,9 +8,9 @@ from scipy.special import softmax
 from scipy.stats import rankdata
 
 from lab.drift.items import Items
-from lab.drift.live.benchmark import Benchmark, Episode, Task
 from lab.drift.live.learning import Example, Lessons, Tutor, with_examples
 from lab.drift.live.settings import Live
+from lab.drift.live.tasks import Episode, Task, Tasks
 from lab.drift.loop import Loop, stream
 from lab.drift.pool.problems import HELD_OUT
 from lab.guard.observation import Array
@@ -32,7 +32,7 @@ class School:
 
     def __init__(
         self,
-        benchmark: Benchmark,
+        benchmark: Tasks,
         model: Model,
         judge: Model | None = None,
         settings: Live = Live(),
@@ -55,7 +55,7 @@ class School:
         tasks = list(self.benchmark.tasks.values())
         tasks = [tasks[at] for at in stream(seed, 0, "world").permutation(len(tasks))]
         count = max(min(self.settings.tests, round(HELD_OUT * len(tasks))), 1)
-        if count == len(tasks):
+        if count >= len(tasks):
             raise ValueError(f"{self.benchmark.name} has too few tasks to hold some out")
         return tasks[:count], tasks[count:]
 
