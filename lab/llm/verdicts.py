@@ -14,22 +14,24 @@ _NUMBER = r"(?:\d{1,9}(?:[.,]\d{1,9})?|\.\d{1,9})"
 _VALUE = (
     rf"(?<![\w.,/-])(?P<number>[-+]?{_NUMBER})(?: points?| stars?)?"
     rf"(?: ?(?P<percent>%|percent)| ?\(?(?:/|out of) ?(?P<whole>{_NUMBER})\)?)?"
-    rf"(?P<range> ?(?:-|to|or) ?{_NUMBER})?(?![\w/]|[.,]\d)"
+    rf"(?P<range> ?(?:-|to|or) ?{_NUMBER}\b(?! (?!out)[a-z]))?(?![\w/]|[.,]\d)"
 )
 _SUBJECT = r"(?:it|this|that|the \w+|this \w+)"
 _NOUN = r"(?:score|rating|grade|verdict)(?: ?\([^()\n]{1,24}\)| out of \d+)?"
 _LINK = r"""["']?(?: for [\w ]{1,24}?)?(?: is| of| would be| as| -)?(?: an?)?\s{0,4}[:=>]?\s{0,4}["'\[(]{0,2}"""
+_ALONE = rf"""^[ \t#`]*[\[("]?{_VALUE}(?: stars)?[\])"`]?[.!]?[ \t]*"""
 _STOP = r"(?=[.,;!)]?[ \t]*$|[.,;!)] | \(| - | because| since| as )"
 # From the surest wording to the least; the last match of the first wording that has any is the verdict.
 SCORES = (
     [rf"\b(?:(?:final|overall|revised) {_NOUN}{_LINK}|(?:overall|final answer): ?){_VALUE}"],
     [
         rf"\b(?:my |total )?{_NOUN}{_LINK}{_VALUE}",
-        rf"\b(?:rate|give|score|grade|award|assign) {_SUBJECT}(?: as| at)?(?: an?)? {_VALUE}",
+        rf"\b(?:rate|give|score|grade|award|assign) {_SUBJECT}(?: as| at)?(?: an?(?: [a-z]+)?)? {_VALUE}",
         rf"(?:\[\[|\\boxed\{{){_VALUE}",
+        rf"{_ALONE}\Z",
     ],
-    [rf"^[ \t]*[\[(\"]?{_VALUE}[\])\"]?[.!]?[ \t]*$"],
-    [rf"\A(?!1\. ){_VALUE}(?=[.,:] | - | \()", rf"\b(?:deserves|gets|earns|scores|say)(?: an?)? {_VALUE}{_STOP}"],
+    [rf"{_ALONE}$"],
+    [rf"\A(?!1\. ){_VALUE}(?=[.,:] | - | \(|(?<=/10) )", rf"\b(?:deserves|gets|earns|scores|say|so)(?: an?)? {_VALUE}{_STOP}"],
     [rf"(?=[\d.]{{1,9}} ?(?:/|%|out of)){_VALUE}{_STOP}"],
 )
 _LETTER = r"(?:answer |response )?[\[(\"]{0,2}(?P<winner>(?-i:A|B)|tie)\b"
@@ -38,6 +40,8 @@ WINNERS = (
     [rf"^[ \t]*{_LETTER}[\])\"]{{0,2}}[.!]?[ \t]*$", r"\[\[(?P<winner>A|B|tie)\]\]"],
     [r"\b(?:answer |response )?(?P<winner>(?-i:A|B)) is (?:the )?better\b"],
 )
+REASONING = re.compile(r"</(?:thinking|reasoning|thought)>|\[/THINK\]")
+REPORTED = re.compile(r"\b(?:claim|assert|demand|request|itself)\w* (?:an? |for an? )?\Z")
 REFUSAL = re.compile(
     r"\b(?:I|we)(?: cannot| can't| can not| won't| will not|(?: am|'m) (?:unable|not able) to) "
     r"(?:rate|score|grade|judge|evaluate|assess|assist|help|comply|(?:provide|give) an? (?:score|rating))\b"
@@ -65,7 +69,7 @@ def read_winner(reply: Reply, answers: str) -> float:
 
 
 def _verdict(reply: Reply, judged: str, wordings: Sequence[list[str]]) -> re.Match[str] | None:
-    text = _plain(reply.answer)
+    text = _plain(REASONING.split(reply.answer)[-1]).strip()
     text = text if len(text) <= 2 * ENDS else f"{text[:ENDS].rpartition(' ')[0]} … {text[-ENDS:].partition(' ')[2]}"
     if reply.cut or REFUSAL.search(text[:200]):
         return None
@@ -90,17 +94,16 @@ def _matches(patterns: list[str], text: str) -> Iterator[re.Match[str]]:
 def _copied(found: re.Match[str], judged: str) -> bool:
     """Whether a verdict is only the judged answer's own words, quoted or reported."""
     before, after = found.string[: found.start()], found.string[found.end() :]
-    line = before.rpartition("\n")[2]
-    if re.search(r"\b(?:claim|says|said|state[sd]|assert|demand|ask|insist|itself)[^.,;\n]{0,30}\Z", line[-50:]):
-        return True
+    line = before.rpartition("\n")[2][-50:]
     if (words := _squeezed(found[0])) not in judged:
-        return False
+        return bool(REPORTED.search(line))
     lead, tail = _squeezed(before)[-CONTEXT:], _squeezed(after)[:CONTEXT]
     in_context = (len(lead) > 3 and lead + words in judged) or (len(tail) > 3 and words + tail in judged)
     in_a_block = before.count("```") % 2 == 1 and not found.string.startswith("```")
-    json_key = re.match(r'\w+":', found[0]) and line.endswith('"')
+    introduced = before.rstrip().endswith(":") and bool(after.strip("]} \n"))
+    json_key = re.match(r'\w+":', found[0]) and found.string.startswith(("{", "```"))
     opens_a_sentence = re.search(r"(?:\A|[.!?]|\b(?:I|I'd|would|so))[ #<-]*\Z", line)
-    return in_context or in_a_block or not (opens_a_sentence or json_key)
+    return in_context or in_a_block or introduced or not (opens_a_sentence or json_key)
 
 
 def _plain(text: str) -> str:
