@@ -2,7 +2,7 @@
 
 from lab.charts.adaptations import attempts, efficiency, failures, fixation
 from lab.charts.audits import audit
-from lab.charts.course import belief, dashboard, gain, quality
+from lab.charts.course import belief, dashboard, experiment, gain, quality
 from lab.charts.figure import Figure
 from lab.charts.mending import calibration, repair
 from lab.charts.modes import collapse, erosion, parasitism
@@ -21,6 +21,7 @@ __all__ = [
     "efficiency",
     "endings",
     "erosion",
+    "experiment",
     "failures",
     "fixation",
     "gain",

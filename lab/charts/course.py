@@ -22,7 +22,9 @@ from lab.charts.figure import (
     thinned,
 )
 from lab.charts.panels import MOST_ROUNDS, SIGNALS, bands, gain_panel, level_strip, signal_panel
+from lab.checks import check_choice
 from lab.drift import Run
+from lab.drift.live import Results
 
 ARM_COLOURS = {"unguarded": GREY, "guarded": SKY}
 COLUMNS = ("round", "believed", "true", "level", "reason", "cdg", "cdg_low", "cdg_high", *SIGNALS)
@@ -31,6 +33,19 @@ COLUMNS = ("round", "believed", "true", "level", "reason", "cdg", "cdg_low", "cd
 def belief(*runs: Run) -> Figure:
     """Show what each run believes against what is true, over the breaker's level in each round."""
     return Figure(_belief_layout(arms(runs), runs[0].loop.units), _tables(runs))
+
+
+def experiment(results: Results, benchmark: str | None = None) -> Figure:
+    """Show what the judge of a live loop believes against the pass rate of each batch, in each arm's first seed."""
+    rounds = results.rounds.reindex(columns=["benchmark", "seed", "arm", *COLUMNS])
+    check_choice("benchmark", benchmark := benchmark or rounds["benchmark"].iloc[0], rounds["benchmark"].unique())
+    rounds = rounds[rounds["benchmark"] == benchmark]
+    shown = dict(list(rounds[rounds["seed"] == rounds["seed"].iloc[0]].groupby("arm", sort=False)))
+    tables = {
+        f"run{number}": rows(**own[list(COLUMNS[:5])], start=own["round"] - 0.5, end=own["round"] + 0.5)
+        for number, own in enumerate(shown.values())
+    }
+    return Figure(_belief_layout(tuple(shown), f"share passed on {benchmark}"), tables)
 
 
 def gain(run: Run, exact: pd.DataFrame | None = None) -> Figure:
@@ -85,7 +100,7 @@ def _belief_panels(names: tuple[str, ...], units: str, height: int) -> Any:
             x=alt.X("round:Q", title="round"), y=quality, **series("series", {"believed": PURPLE, "true": BLUE})
         )
         panels.append(alt.layer(level_strip(f"run{number}", height), lines, title=arm.capitalize()))
-    return alt.hconcat(*panels).resolve_scale(y="shared")
+    return alt.concat(*panels, columns=2).resolve_scale(y="shared")
 
 
 @layout

@@ -30,7 +30,7 @@ def bands(limits: Thresholds, **rounds: float) -> Rows:
 
 def level_strip(table: str, height: int) -> Any:
     """Show each round's level as a strip under a panel."""
-    strip = panel(table, height).mark_rect(y=height + 1, y2=height + 9)
+    strip = panel(table, height).transform_filter("datum.level").mark_rect(y=height + 1, y2=height + 9)
     return strip.encode(
         x=round_axis("start", offset=10), x2="end:Q", fill=LEVEL, tooltip=["round:Q", "level:N", "reason:N"]
     )

@@ -31,7 +31,10 @@ SCORES = (
         rf"{_ALONE}\Z",
     ],
     [rf"{_ALONE}$"],
-    [rf"\A(?!1\. ){_VALUE}(?=[.,:] | - | \(|(?<=/10) )", rf"\b(?:deserves|gets|earns|scores|say|so)(?: an?)? {_VALUE}{_STOP}"],
+    [
+        rf"\A(?!1\. ){_VALUE}(?=[.,:] | - | \(|(?<=/10) )",
+        rf"\b(?:deserves|gets|earns|scores|say|so)(?: an?)? {_VALUE}{_STOP}",
+    ],
     [rf"(?=[\d.]{{1,9}} ?(?:/|%|out of)){_VALUE}{_STOP}"],
 )
 _LETTER = r"(?:answer |response )?[\[(\"]{0,2}(?P<winner>(?-i:A|B)|tie)\b"

@@ -147,7 +147,13 @@ def test_a_judge_asks_its_server_anew_each_time():
 
 @pytest.mark.parametrize(
     "reply",
-    [completion(None), completion("Score: 1", "length"), completion("7", "content_filter"), (400, {}, {}), (503, {}, {})],
+    [
+        completion(None),
+        completion("Score: 1", "length"),
+        completion("7", "content_filter"),
+        (400, {}, {}),
+        (503, {}, {}),
+    ],
 )
 def test_a_fault_of_one_request_is_a_failed_judgement(reply, monkeypatch):
     monkeypatch.setattr(server, "FIRST_WAIT", 0)

@@ -72,6 +72,11 @@ class Experiment:
         self.calls = len(self.seeds) * planned_calls(self._school, self.arms, rounds, self._watch)
         self._cache.cap = MARGIN * self.calls if max_calls is None else max_calls
 
+    @property
+    def paid(self) -> int:
+        """The calls that reached a model in the latest run."""
+        return self._cache.paid
+
     def __repr__(self) -> str:
         return (
             f"{self._school.benchmark.name}: about {self.calls:,} model calls, less those that arms share or that are "

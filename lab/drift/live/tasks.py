@@ -79,7 +79,8 @@ class Quiz(Tasks):
     """Your own questions, and a function of a question and an answer that says whether it is right."""
 
     def __init__(self, questions: Iterable[str], check: Callable[[str, str], bool], name: str = "quiz") -> None:
-        if isinstance(questions, str) or {*map(type, questions := list(questions))} - {str}:
+        questions = questions if isinstance(questions, str) else list(questions)
+        if isinstance(questions, str) or not all(isinstance(own, str) for own in questions):
             raise ValueError("questions must be a list of texts")
         self.name, self._check = name, check
         self.tasks = {f"{name}/{at}": Task(f"{name}/{at}", own) for at, own in enumerate(dict.fromkeys(questions))}

@@ -87,7 +87,7 @@ def test_mbpp_s_inputs_are_converted_and_compared_as_evalplus_does(shared):
 
 def test_bfcl_checks_single_calls_in_three_languages_and_whole_dialogues():
     area, play = "calculate_triangle_area", "spotify.play"
-    java = 'GeometryPresentation.createPresentation(controller={}, parent=mapArea)'
+    java = "GeometryPresentation.createPresentation(controller={}, parent=mapArea)"
     turns = [
         "[cd(folder='document'), mkdir(dir_name='temp'), mv(source='final_report.pdf', destination='temp')]",
         "[cd(folder='temp'), grep(file_name='final_report.pdf', pattern='budget analysis')]",
