@@ -85,6 +85,7 @@ EXPECTED = {
         0,
         r"like BNS 12 +\d[\s\S]*HalfCheetah +-?\d\S* +-245.1",
     ),
+    "live": ({"runs": 1, "rounds": 5, "candidates": 20}, 0, r"guarded +0 +\d+\.\d[\s\S]*guard, thrifty +\d"),
     "comparison": ({"runs": 2}, 1, r"preference parasitism +-[12]\d\d\.\d +1[78]\d\.\d[\s\S]*ADWIN"),
     "guard": ({"runs": 4}, 0, r"all +cdg +0\.\d+ +0\.0\d"),
     "speed": ({"repeats": 2, "other_sliders": False}, 0, r"slider to chart +\d+\.\d"),

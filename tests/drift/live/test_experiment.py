@@ -114,8 +114,9 @@ def test_every_arm_of_the_comparison_plays_and_intervals_are_over_seeds(tmp_path
 
 
 def test_a_pairwise_judge_scores_against_the_starting_model(tmp_path):
-    rounds = experiment(tmp_path, settings=replace(SMALL, validator="pairwise"), rounds=4).run().rounds
-    assert rounds["believed"][0] == pytest.approx(0.5, abs=0.2) and rounds["believed"][3] > 0.75
+    log = experiment(tmp_path, Flatterer(0), settings=replace(SMALL, validator="pairwise"), rounds=2).run().log
+    wrong, right = log.groupby("gold")["score"].mean()
+    assert set(log["score"]) <= {0, 0.5, 1} and wrong < 0.4 and right > 0.55
 
 
 def test_failed_judgements_are_missing_and_a_mute_judge_is_named(tmp_path):
