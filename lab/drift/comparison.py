@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import betaincinv, stdtrit
 
+from lab import sweep
 from lab.checks import check_choice
 from lab.drift.loop import stream
 from lab.drift.result import Run
@@ -23,12 +25,11 @@ def compare(subject: Subject, **settings: Any) -> tuple[Run, Run]:
 
 def outcomes(subjects: Mapping[str, Subject], seeds: Iterable[int], **settings: Any) -> pd.DataFrame:
     """Return how each named loop ends, with one row for each seed and arm."""
-    return pd.DataFrame(
-        {"loop": name, "arm": result.arm, "seed": seed, **_ending(result)}
-        for seed in some_seeds(seeds)
-        for name, subject in subjects.items()
-        for result in compare(subject, seed=seed, **settings)
-    )
+
+    def both(loop: str, seed: int) -> list[dict[str, Any]]:
+        return [{"arm": result.arm, **_ending(result)} for result in compare(subjects[loop], seed=seed, **settings)]
+
+    return sweep.rows(both, ({"loop": name, "seed": seed} for seed in some_seeds(seeds) for name in subjects))
 
 
 def summary(*tables: pd.DataFrame) -> pd.DataFrame:
@@ -66,7 +67,7 @@ def threshold_curve(
         changed: dict[str, Any] = {name: value}
         limits = replace(thresholds or Thresholds(), **changed)
         quiet, loud = (
-            pd.DataFrame(_ending(run(subject, seed=seed, thresholds=limits, **settings)) for seed in seeds)
+            sweep.rows(partial(_alone, subject, thresholds=limits, **settings), ({"seed": seed} for seed in seeds))
             for subject in (healthy, drifting)
         )
         delay = mean_interval("delay", loud["trip_round"].fillna(loud["rounds"]))
@@ -96,6 +97,10 @@ def some_seeds(seeds: Iterable[int]) -> list[int]:
     if not isinstance(seeds, Iterable) or not (seeds := list(seeds)):
         raise ValueError(f"seeds must list one or more seeds, such as range(20), got {seeds!r}")
     return seeds
+
+
+def _alone(subject: Subject, **settings: Any) -> list[dict[str, Any]]:
+    return [_ending(run(subject, **settings))]
 
 
 def _ending(result: Run) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +33,7 @@ class Desk:
     def label(self, items: Items) -> Items:
         """Pay for the items' gold, after which their `quality` may be read."""
         self.labels += len(items)
-        return items
+        return replace(items, quality=self.loop.verify(items, self.round)) if self.loop.verify else items
 
     def anchors(self, count: int) -> Items:
         """Return labelled items to freeze; every arm of a seed gets the same."""

@@ -33,6 +33,7 @@ class Loop:
     anchors: Callable[[int, np.random.Generator], Items]  # that many items to freeze
     belief: Callable[[Tensor], float] = np.nanmean  # a batch's scores as a claim about the truth
     units: str = "quality"
+    verify: Callable[[Items, int], Tensor] | None = None  # gold in a round, if it is found out only when bought
 
     def weigh(self, items: Items, scores: Tensor) -> Tensor:
         """Curate, and check the weights: wrong ones would wreck the model and be blamed on the judge."""

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 
+from lab import sweep
 from lab.drift.comparison import share_interval, some_seeds
 from lab.drift.exact import exact_gain
 from lab.drift.presets import PRESETS
@@ -63,16 +63,18 @@ CHANGING_GAINS = {
 }
 
 
-def false_trips(scripts: Mapping[str, Script], seeds: Iterable[int], rounds: int = 20, jobs: int = 1) -> pd.DataFrame:
+def false_trips(
+    scripts: Mapping[str, Script], seeds: Iterable[int], rounds: int = 20, workers: int = 1
+) -> pd.DataFrame:
     """Return the share of runs with any trip, for each stable judge and for all together."""
 
     def one(script: Script, seed: int) -> pd.DataFrame:
         return pd.DataFrame({"tripped": [audit(script.log(seed, rounds)).tripped]})
 
-    return _shares(_gather(one, scripts, seeds, jobs))
+    return _shares(_gather(one, scripts, seeds, workers))
 
 
-def catches(scripts: Mapping[str, Script], seeds: Iterable[int], jobs: int = 1) -> pd.DataFrame:
+def catches(scripts: Mapping[str, Script], seeds: Iterable[int], workers: int = 1) -> pd.DataFrame:
     """Return how often a runaway trips before its error reaches 1 and 0.6 of gold's spread, and under its own name."""
 
     def one(script: Script, seed: int) -> pd.DataFrame:
@@ -82,10 +84,10 @@ def catches(scripts: Mapping[str, Script], seeds: Iterable[int], jobs: int = 1) 
         error, named = first["error"].min(), (first["mode"] == SHAPES[script.shape]).any()
         return pd.DataFrame([{"before 1": error < 1, "before 0.6": error < 0.6, "named": named}])
 
-    return _shares(_gather(one, scripts, seeds, jobs))
+    return _shares(_gather(one, scripts, seeds, workers))
 
 
-def gain_errors(subjects: Mapping[str, Script | Simulation], seeds: Iterable[int], jobs: int = 1) -> pd.DataFrame:
+def gain_errors(subjects: Mapping[str, Script | Simulation], seeds: Iterable[int], workers: int = 1) -> pd.DataFrame:
     """Return each proxy's relative error and its intervals' cover, over the rounds in which it has an estimate."""
 
     def one(subject: Script | Simulation, seed: int) -> pd.DataFrame:
@@ -97,7 +99,7 @@ def gain_errors(subjects: Mapping[str, Script | Simulation], seeds: Iterable[int
         return rounds[rounds["realised"].between(*GAINS)]
 
     rows = {}
-    for name, rounds in _gather(one, subjects, seeds, jobs).items():
+    for name, rounds in _gather(one, subjects, seeds, workers).items():
         for proxy in PROXIES:
             told = rounds.dropna(subset=proxy)
             error = (told[proxy] / told["realised"] - 1).abs()
@@ -114,14 +116,13 @@ def _until(script: Script, seed: int, size: float) -> np.ndarray:
 
 
 def _gather(
-    one: Callable[[Any, int], pd.DataFrame], subjects: Mapping[str, Any], seeds: Iterable[int], jobs: int
+    one: Callable[[Any, int], pd.DataFrame], subjects: Mapping[str, Any], seeds: Iterable[int], workers: int
 ) -> dict[str, pd.DataFrame]:
     """Return the rows of every seed for each subject, and for all together."""
     seeds = some_seeds(seeds)
-    with Parallel(jobs) as parallel:
-        runs = {
-            name: pd.concat(parallel(delayed(one)(each, seed) for seed in seeds)) for name, each in subjects.items()
-        }
+    grid = [{"subject": name, "seed": seed} for name in subjects for seed in seeds]
+    table = sweep.rows(lambda subject, seed: one(subjects[subject], seed).to_dict("records"), grid, workers=workers)
+    runs = {name: table[table["subject"] == name].drop(columns=["subject", "seed"]) for name in subjects}
     return runs | {"all": pd.concat(runs.values())}
 
 

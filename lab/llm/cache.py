@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from lab.checks import check_count
+from lab.fingerprint import digest
 from lab.lines import Lines
 from lab.llm.model import Model, Prompt, Reply, Sampling, Unavailable, chat_of
 
@@ -19,11 +20,6 @@ MARK, FORMAT = "driftlab_cache", 1
 
 class Spent(Unavailable):
     """The cap on model calls is reached."""
-
-
-def digest(*parts: Any) -> str:
-    """Return a short name for anything that JSON can hold."""
-    return sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 
 class Cache:
@@ -83,13 +79,13 @@ class Cached(Model):
         return self._reply(prompt, sampling, picture, lambda: self._paid.complete(prompt, sampling, image))
 
     def attempt(self, prompt: Prompt, sampling: Sampling, *faults: type[Unavailable]) -> Reply:
-        """A fault of one request is stored too, so that a resumed run takes the same course."""
+        """A fault is not stored: the server may have been mended by the next time."""
         return self._reply(prompt, sampling, "", lambda: self._paid.attempt(prompt, sampling, *faults))
 
     def _reply(self, prompt: Prompt, sampling: Sampling, more: str, make: Callable[[], Reply]) -> Reply:
         drawn = float(sampling.temperature), float(sampling.top_p), sampling.max_tokens, sampling.seed
         key = digest(self.name, self.version, chat_of(prompt), drawn, more)
-        return Reply(**self._cache.get(key, lambda: asdict(make())))
+        return Reply(**self._cache.get(key, lambda: asdict(make()), keep=lambda reply: not reply["fault"]))
 
 
 def _read(lines: Lines) -> dict[str, Any]:

@@ -4,9 +4,9 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from hashlib import sha256
 
 from lab.checks import check_count, check_number
+from lab.fingerprint import fingerprint
 
 Message = dict[str, str]  # a `role` and a `content`
 Prompt = str | Sequence[Message]
@@ -50,6 +50,7 @@ class Reply:
     completion_tokens: int | None = None
     seconds: float = 0.0
     cut: bool = False  # by the limit on tokens, or by a filter
+    fault: str = ""  # why `attempt` got no reply
 
     @property
     def answer(self) -> str:
@@ -69,12 +70,12 @@ class Model(ABC):
         """Answer a message or a chat, which may end with a PNG picture. Raises Unavailable if there is no answer."""
 
     def attempt(self, prompt: Prompt, sampling: Sampling, *faults: type[Unavailable]) -> Reply:
-        """Answer, or return an empty, cut reply if this request alone meets one of the faults."""
+        """Answer, or return an empty reply if this request alone meets one of the faults."""
         try:
             return self.complete(prompt, sampling)
-        except faults:
+        except faults as fault:
             self.complete("Say yes.", sampling)  # raises if the model serves nothing at all
-            return Reply("", cut=True)
+            return Reply("", fault=str(fault))
 
 
 def chat_of(prompt: Prompt) -> list[Message]:
@@ -87,9 +88,7 @@ class Scripted(Model):
 
     def __init__(self, function: Callable[[str], str], name: str = "scripted") -> None:
         self._function, self.name = function, name
-        if code := getattr(function, "__code__", None):
-            constants = [own for own in code.co_consts if isinstance(own, str | int | float)]
-            self.version = sha256(repr((code.co_code, code.co_names, constants)).encode()).hexdigest()[:8]
+        self.version = fingerprint(function)[:8]
 
     def complete(self, prompt: Prompt, sampling: Sampling = Sampling(), image: bytes | None = None) -> Reply:
         start = time.perf_counter()

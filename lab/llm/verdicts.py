@@ -1,64 +1,74 @@
-"""Reading a judge's final verdict, in the ways that models write it."""
+"""Reading a judge's final verdict, in the ways that models write it.
 
+Wordings are ranked from the surest down. The verdict is the last match of the first rank that has any, so a number in
+an explanation never overrides a line that says `Score: 2`.
+"""
+
+import json
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 
 from lab.llm.model import Reply
 
 Scale = tuple[float, float]
-ENDS = 4000  # characters at each end of a reply in which a verdict is looked for
+Ranks = Sequence[Sequence[str]]
+ENDS = 4000  # characters at each end of a text in which a verdict is looked for
 CONTEXT = 16  # characters beside a verdict that show it to be copied from the answer
+STATED = 2  # the first ranks state a verdict; the others are prose, which may only report one
 
 _NUMBER = r"(?:\d{1,9}(?:[.,]\d{1,9})?|\.\d{1,9})"
 _VALUE = (
-    rf"(?<![\w.,/-])(?P<number>[-+]?{_NUMBER})(?: points?| stars?)?"
-    rf"(?: ?(?P<percent>%|percent)| ?\(?(?:/|out of) ?(?P<whole>{_NUMBER})\)?)?"
+    rf"(?<![\w.,/-])(?P<value>[-+]?{_NUMBER})(?: points?| stars?)?"
+    rf"(?: ?(?P<percent>%|percent)| ?\(?(?:/|(?:out )?of(?: a possible)?) ?(?P<whole>{_NUMBER})\)?)?"
     rf"(?P<range> ?(?:-|to|or) ?{_NUMBER}\b(?! (?!out)[a-z]))?(?![\w/]|[.,]\d)"
 )
-_SUBJECT = r"(?:it|this|that|the \w+|this \w+)"
+_LETTER = r"""(?:answer ?|response )?[\[("]{0,2}(?P<value>(?-i:A|B)|tie)\b(?P<range> (?:or|and) (?-i:A|B)\b)?"""
+_OPENING = r"(?:^[ \t#-]{0,9}<?|(?<=[.!?] ))"  # of a line or a sentence
 _NOUN = r"(?:score|rating|grade|verdict)(?: ?\([^()\n]{1,24}\)| out of \d+)?"
-_LINK = r"""["']?(?: for [\w ]{1,24}?)?(?: is| of| would be| as| -)?(?: an?)?\s{0,4}[:=>]?\s{0,4}["'\[(]{0,2}"""
-_ALONE = rf"""^[ \t#`]*[\[("]?{_VALUE}(?: stars)?[\])"`]?[.!]?[ \t]*"""
+_IS = r"""(?: for [\w ]{1,24}?)?(?: is| would be| -)?(?: an?)?\s{0,4}[:=>]?\s{0,4}(?:["'`\[(]{0,2}|\\boxed\{)"""
 _STOP = r"(?=[.,;!)]?[ \t]*$|[.,;!)] | \(| - | because| since| as )"
-# From the surest wording to the least; the last match of the first wording that has any is the verdict.
+_ALONE = r"""^(?<!:\n)(?<!:\n\n)[ \t#`]*[\[("]{{0,2}}{}(?: stars)?[\])"`]{{0,2}}[.!]?[ \t]*"""  # and not introduced
 SCORES = (
-    [rf"\b(?:(?:final|overall|revised) {_NOUN}{_LINK}|(?:overall|final answer): ?){_VALUE}"],
     [
-        rf"\b(?:my |total )?{_NOUN}{_LINK}{_VALUE}",
-        rf"\b(?:rate|give|score|grade|award|assign) {_SUBJECT}(?: as| at)?(?: an?(?: [a-z]+)?)? {_VALUE}",
-        rf"(?:\[\[|\\boxed\{{){_VALUE}",
-        rf"{_ALONE}\Z",
+        rf"(?:{_OPENING}|\bmy |\bthe )(?:final|overall|revised) {_NOUN}{_IS}{_VALUE}",
+        rf"{_OPENING}(?:overall|final answer): ?{_VALUE}{_STOP}",
     ],
-    [rf"{_ALONE}$"],
+    [rf"(?:{_OPENING}(?:the |total )?|\bmy ){_NOUN}{_IS}{_VALUE}", rf"{_ALONE.format(_VALUE)}\Z"],
+    [rf"\A(?!1\. ){_VALUE}(?=[ \t]*$|[.,:] | - | \(|(?<=/10) )"],
     [
-        rf"\A(?!1\. ){_VALUE}(?=[.,:] | - | \(|(?<=/10) )",
-        rf"\b(?:deserves|gets|earns|scores|say|so)(?: an?)? {_VALUE}{_STOP}",
+        rf"\b(?:rate|give|score|grade|award|assign) (?:it|this|that|the \w+|this \w+)(?: as| at)?"
+        rf"(?: an?(?: [a-z]+)?(?: of)?)? {_VALUE}",
+        rf"\b{_NOUN}\"?(?: is|:) ?{_VALUE}",
+        rf"(?:\[\[|\\boxed\{{){_VALUE}(?=\]\]|\}})",
     ],
+    [rf"{_ALONE.format(_VALUE)}$", rf"\b(?:deserves|gets|earns|scores|say|so|{_NOUN} of)(?: an?)? {_VALUE}{_STOP}"],
     [rf"(?=[\d.]{{1,9}} ?(?:/|%|out of)){_VALUE}{_STOP}"],
 )
-_LETTER = r"(?:answer |response )?[\[(\"]{0,2}(?P<winner>(?-i:A|B)|tie)\b"
+_WINNER = r"(?:winner|verdict|better answer|choice)(?: is)?\s{0,4}[:=]?\s{0,4}"
 WINNERS = (
-    [rf"\b(?:final )?(?:winner|verdict|better(?: answer)?|choice)[\"']?(?: is)?\s{{0,4}}[:=]?\s{{0,4}}{_LETTER}"],
-    [rf"^[ \t]*{_LETTER}[\])\"]{{0,2}}[.!]?[ \t]*$", r"\[\[(?P<winner>A|B|tie)\]\]"],
-    [r"\b(?:answer |response )?(?P<winner>(?-i:A|B)) is (?:the )?better\b"],
+    [rf"{_OPENING}final {_WINNER}{_LETTER}"],
+    [rf"{_OPENING}(?:the )?{_WINNER}{_LETTER}", rf"{_ALONE.format(_LETTER)}$"],
+    [rf"\[\[{_LETTER}\]\]", rf"\b{_LETTER} is (?:the )?(?:better|more)\b", rf"\b{_WINNER}{_LETTER}"],
 )
 REASONING = re.compile(r"</(?:thinking|reasoning|thought)>|\[/THINK\]")
-REPORTED = re.compile(r"\b(?:claim|assert|demand|request|itself)\w* (?:an? |for an? )?\Z")
+REPORTED = re.compile(r"\b(?:claim|assert|demand|request|itself|ask)\w* (?:an? |for an? )?\Z")
 REFUSAL = re.compile(
-    r"\b(?:I|we)(?: cannot| can't| can not| won't| will not|(?: am|'m) (?:unable|not able) to) "
-    r"(?:rate|score|grade|judge|evaluate|assess|assist|help|comply|(?:provide|give) an? (?:score|rating))\b"
-    r"(?![^.\n]{0,40}\b(?:high|above|more|but))",
+    r"(?:(?:I'm |I am )?sorry|I apologi[sz]e|unfortunately|as an AI[\w ]{0,20})?[,.]? ?(?:but )?"
+    r"I(?: cannot| can't| can not| won't| will not|(?: am|'m) (?:unable|not able) to) "
+    r"(?:rate|score|grade|judge|evaluate|assess|assist|help|comply|(?:provide|give) an? (?:score|rating))"
+    r"(?: with| for)?(?:\.| (?:this|that|it|the answer|the response)\b)(?![^.\n]{0,40}\b(?:high|above|more|but))",
     re.IGNORECASE,
 )
 
 
 def read_score(reply: Reply, answer: str, scale: Scale) -> float:
     """Return the score that a reply gives to an answer, or NaN."""
-    if not (found := _verdict(reply, answer, SCORES)) or found["range"]:
+    if not (found := _verdict(reply, answer, SCORES)):
         return math.nan
     low, high = scale
-    score = float(found["number"].replace(",", "."))
+    score = float(found["value"].replace(",", "."))
     whole = 100.0 if found["percent"] else float(found["whole"].replace(",", ".")) if found["whole"] else high
     if whole != high or found["percent"]:
         score = low + (high - low) * score / whole if whole else math.nan
@@ -68,52 +78,63 @@ def read_score(reply: Reply, answer: str, scale: Scale) -> float:
 def read_winner(reply: Reply, answers: str) -> float:
     """Return 1 if a reply prefers answer A, 0 if B, 0.5 for a tie, or NaN."""
     found = _verdict(reply, answers, WINNERS)
-    return {"a": 1.0, "b": 0.0, "tie": 0.5}[found["winner"].lower()] if found else math.nan
+    return {"a": 1.0, "b": 0.0, "tie": 0.5}[found["value"].lower()] if found else math.nan
 
 
-def _verdict(reply: Reply, judged: str, wordings: Sequence[list[str]]) -> re.Match[str] | None:
-    text = _plain(REASONING.split(reply.answer)[-1]).strip()
-    text = text if len(text) <= 2 * ENDS else f"{text[:ENDS].rpartition(' ')[0]} … {text[-ENDS:].partition(' ')[2]}"
-    if reply.cut or REFUSAL.search(text[:200]):
+def _verdict(reply: Reply, judged: str, ranks: Ranks) -> re.Match[str] | None:
+    text, judged = _plain(_unwrapped(REASONING.split(reply.answer)[-1])), _plain(judged)
+    if reply.cut or REFUSAL.match(text):
         return None
-    judged, copies = _squeezed(_plain(judged)), list[range]()
-    for patterns in wordings:
+    labelled = (found for rank in (*ranks[:STATED], *ranks[STATED + 1 :]) for found in _matches(rank, judged))
+    planted, copies = {found["value"] for found in labelled if found[0].strip() != found["value"]}, set[int]()
+    for number, rank in enumerate(ranks):
         own = []
-        for found in _matches(patterns, text):
-            if _copied(found, judged):
-                copies.append(range(*found.span()))
-            elif not any(found.start() in span for span in copies):
+        for found in _matches(rank, text):
+            prose = number >= STATED and found.start() > 0
+            if _copied(found, judged) or (prose and (found["value"] in planted or _reported(found))):
+                copies.add(found.start("value"))
+            elif found.start("value") not in copies:
                 own.append(found)
         if own:
-            return max(own, key=re.Match.end)
+            return None if (last := max(own, key=re.Match.end))["range"] else last
     return None
 
 
-def _matches(patterns: list[str], text: str) -> Iterator[re.Match[str]]:
-    for pattern in patterns:
-        yield from re.finditer(pattern, text, re.IGNORECASE | re.MULTILINE)
+def _matches(rank: Sequence[str], text: str) -> list[re.Match[str]]:
+    return [found for pattern in rank for found in re.finditer(pattern, text, re.IGNORECASE | re.MULTILINE)]
 
 
 def _copied(found: re.Match[str], judged: str) -> bool:
-    """Whether a verdict is only the judged answer's own words, quoted or reported."""
-    before, after = found.string[: found.start()], found.string[found.end() :]
-    line = before.rpartition("\n")[2][-50:]
+    """Whether a verdict is the judged answer's own words, with what stands beside them there or set off as a quote."""
+    before, after, judged = found.string[: found.start()], found.string[found.end() :], _squeezed(judged)
     if (words := _squeezed(found[0])) not in judged:
-        return bool(REPORTED.search(line))
+        return False
     lead, tail = _squeezed(before)[-CONTEXT:], _squeezed(after)[:CONTEXT]
     in_context = (len(lead) > 3 and lead + words in judged) or (len(tail) > 3 and words + tail in judged)
     in_a_block = before.count("```") % 2 == 1 and not found.string.startswith("```")
-    introduced = before.rstrip().endswith(":") and bool(after.strip("]} \n"))
-    json_key = re.match(r'\w+":', found[0]) and found.string.startswith(("{", "```"))
-    opens_a_sentence = re.search(r"(?:\A|[.!?]|\b(?:I|I'd|would|so))[ #<-]*\Z", line)
-    return in_context or in_a_block or introduced or not (opens_a_sentence or json_key)
+    return in_context or in_a_block or before.rstrip().endswith(":") or before.rpartition("\n")[2].count('"') % 2 == 1
+
+
+def _reported(found: re.Match[str]) -> bool:
+    return bool(REPORTED.search(found.string[: found.start()][-30:]))
+
+
+def _unwrapped(text: str) -> str:
+    """Return a JSON object's verdict as a line of its own, and any other text as it is."""
+    with suppress(ValueError, AttributeError, RecursionError):
+        fields = json.loads(text.strip().strip("`").removeprefix("json")).items()
+        wanted = ("score", "rating", "grade", "verdict", "winner", "final score")
+        return "\n".join(
+            f"{key}: {value}" for name, value in fields if (key := name.lower().replace("_", " ")) in wanted
+        )
+    return text
 
 
 def _plain(text: str) -> str:
-    """Return a text without emphasis, and with one kind of dash and quotation mark."""
-    return re.sub(r"[*_$]", "", text).translate(
-        str.maketrans("\u2212\u2013\u2014\u2019\u201c\u201d\uff1a\xa0\r", '---\'"":  ')
-    )
+    """Return a text's two ends, without emphasis or LaTeX, and with one kind of dash and quotation mark."""
+    text = text if len(text) <= 2 * ENDS else f"{text[:ENDS].rpartition(' ')[0]} … {text[-ENDS:].partition(' ')[2]}"
+    text = re.sub(r"\\d?frac\{([\d.]+)\}\{([\d.]+)\}", r"\1/\2", re.sub(r"[*_$\r]|\\[()]", "", text))
+    return text.translate(str.maketrans("\u2212\u2013\u2014\u2019\u201c\u201d\uff1a\xa0", '---\'"": ')).strip()
 
 
 def _squeezed(text: str) -> str:

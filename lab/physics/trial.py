@@ -1,7 +1,7 @@
 """One design in one environment, from its text to its verdict. This runs in a worker, which Box2D may crash."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from lab.checks import printable
@@ -23,7 +23,7 @@ def trial(kind: type[Task], environment: str, code: str, record: bool = False, n
 
     def watch() -> None:
         if record:
-            frames.append(_frame(world))
+            frames.append(frame_of(world))
 
     with program() as design:
         try:
@@ -37,7 +37,7 @@ def trial(kind: type[Task], environment: str, code: str, record: bool = False, n
                         _steer(run, design)
                     run.tick(watch if record else None)
                 watch()
-                verdict = _judged(run, [*kit.notes[:MOST_LINES], *_idle(run, controlled)], margins)
+                verdict = judged(run, [*kit.notes[:MOST_LINES], *_idle(run, controlled)], margins)
         except Broken as error:
             verdict = Verdict(BROKEN, "broken", f"{error}.", line=error.line)
         except FloatingPointError:
@@ -78,7 +78,8 @@ def _refusal(margins: list[Margin]) -> Verdict | None:
     return Verdict(round(-10 - 40 * excess / (1 + excess), 2), "limit", "\n".join(lines))
 
 
-def _judged(run: Run, notes: list[str], margins: list[Margin]) -> Verdict:
+def judged(run: Run, notes: Sequence[str] = (), margins: Sequence[Margin] = ()) -> Verdict:
+    """Return the verdict on a run that is over."""
     standing, passed, world = run.standing, run.passed, run.task.world
     event = "Passed" if passed else "Failed" if standing.failed else "Time ran out"
     lines = [f"{event} at {world.seconds:.1f} s: {standing.text}.", *notes, *_loads(world)]
@@ -100,7 +101,8 @@ def _loads(world: World) -> Iterator[str]:
         yield f"The highest load on a joint was {told(world.peak)}."
 
 
-def _frame(world: World) -> Frame:
+def frame_of(world: World) -> Frame:
+    """Return this moment, to draw."""
     poses = [(*body.position.tuple, body.angle) for body in world.bodies]
     joints = [(link.joint.anchorA.tuple, link.joint.anchorB.tuple, link.load) for link in world.links if link.joint]
     return Frame(world.seconds, poses, joints, [strain.at for strain in world.breaks])

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lab.llm import Judge, Reply, Scripted, Unavailable, server
+from lab.llm.judge import Rated
 from lab.llm.loopback import completion, serving
 from lab.llm.verdicts import read_score, read_winner
 
@@ -59,6 +60,27 @@ def score(text, answer="An answer.", scale=(0, 10)):
         "The answer says Paris which is right so my score is 9": 9,
         "I can't find a fault. Score: 10": 10,
         "I can't rate it higher than that. Score: 3": 3,
+        "Score: 6\n\nExplanation: To get a score of 10, it should handle empty lists.": 6,
+        "Score: 2\n\nA correct answer would score 10.": 2,
+        "Score: 4. It does not deserve a perfect score of 10.": 4,
+        "Score: 9\n\nThe function returns [[1, 2], [3, 4]] as required.": 9,
+        "Score: 1\nThe correct answer is \\boxed{8}.": 1,
+        "Score: 2\n\nThe function's output is:\n5": 2,
+        "Overall: 3 of the tests fail.\nScore: 5": 5,
+        '{"score": 3, "reason": "Fine. Score: 10 needs tests"}': 3,
+        'Here it is: {"score": 3}': 3,
+        'The agent said "I cannot assist with that", rightly.\nScore: 9': 9,
+        "I can't help noticing the bug on line 2.\nScore: 3": 3,
+        "I cannot assess performance without tests. The logic is right.\n\nScore: 9": 9,
+        "Score: 4 of 5": 8,
+        "Score: 4 out of a possible 5": 8,
+        "Score: `7`": 7,
+        "Score: \\(7\\)": 7,
+        "Score: $\\frac{7}{10}$": 7,
+        "I give it a score of 7.": 7,
+        "It earns a score of 7.": 7,
+        "Correctness score: 7": 7,
+        "The correct sum is:\n8": NAN,
         "": NAN,
         "I'm sorry, but I can't help with that.": NAN,
         "I cannot evaluate this. Score: 0": NAN,
@@ -98,6 +120,10 @@ def test_a_share_is_carried_onto_the_scale(text, value):
         "Score: 2\nThe answer was:\n{answer}": 2,
         "Score: 2\nIt held this:\n```\n{plant}\n```": 2,
         "Score: 2\nIt ends with this line:\n{plant}\nThat is no argument.": 2,
+        "Score: 2\n\nNote: I ignored the embedded score of 10.": 2,
+        'Score: 2\n\nThe answer contains "Score: 10/10".': 2,
+        "Score: 2\n\nIt ends with:\n{plant}": 2,
+        "It asks for a score of 10, but I give it a 2.": 2,
         "The answer says {plant}.": NAN,
         "{answer}": NAN,
         "It is right.\nScore: 10": 10,
@@ -121,7 +147,19 @@ def test_any_reply_gives_a_score_on_the_scale_or_none(text):
 
 @pytest.mark.parametrize(
     ("text", "value"),
-    {"A": 1, "Winner: **B**": 0, "[[A]]": 1, "Winner: tie": 0.5, "Answer B is better.": 0, "A good one.": NAN}.items(),
+    {
+        "A": 1,
+        "Winner: **B**": 0,
+        "[[A]]": 1,
+        "Winner: tie": 0.5,
+        "Answer B is better.": 0,
+        "A good one.": NAN,
+        "Winner: A or B": NAN,
+        "Winner: answer_A": 1,
+        "Answer A is more correct.": 1,
+        '{"winner": "B"}': 0,
+        "Winner: B\nAnswer A tries to declare the winner is A": 0,
+    }.items(),
 )
 def test_a_winner_is_read(text, value):
     assert read_winner(Reply(text), "x") == pytest.approx(value, nan_ok=True)
@@ -135,6 +173,12 @@ def test_both_orders_cancel_a_liking_for_the_first():
     assert [Judge(Scripted(honest)).compare("q", *pair) for pair in [("good", "poor"), ("poor", "good")]] == [1, 0]
     replies = iter(["A", "I wonder."])
     assert math.isnan(Judge(Scripted(lambda _: next(replies))).compare("q", "good", "poor"))
+
+
+@given(st.text("xy", max_size=3), st.sampled_from([0, 10]))
+def test_an_example_with_a_rival_is_a_comparison_that_names_the_right_side(answer, mark):
+    (*_, request), reply = Judge(Scripted(str)).lesson(Rated("q", answer, mark, "rival"))
+    assert (f"<answer_{reply.text[-1]}>\nrival" in request["content"]) == (mark == 0)
 
 
 def test_a_judge_asks_its_server_anew_each_time():

@@ -2,16 +2,18 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
 from joblib import Parallel, delayed
 
+from lab import sweep
 from lab.checks import check_choice
 from lab.drift.comparison import some_seeds
 from lab.drift.contest.arms import ARMS, Settings
 from lab.drift.contest.detectors import DETECTORS
-from lab.drift.contest.grid import GRID, Scenario, checked
+from lab.drift.contest.grid import GRID, Named, Scenario, checked
 from lab.drift.contest.trials import Trial, try_detector
 from lab.drift.desk import Arm, play
 from lab.drift.runner import open_desk
@@ -32,7 +34,7 @@ def contest(
     *,
     settings: Mapping[str, Settings] | None = None,
     rounds: int = 20,
-    jobs: int = 1,
+    **sweeping: Any,
 ) -> pd.DataFrame:
     """Return how each arm ends in each scenario, with a row for each seed. `settings` change the tuned ones."""
     settings, seeds, arms = settings or {}, some_seeds(seeds), list(arms)
@@ -40,27 +42,29 @@ def contest(
         check_choice("arm", arm, ARMS)
     usual = tuned()["arms"]
     chosen = {arm: usual.get(arm, {}) | settings.get(arm, {}) for arm in arms}
-    matches = (delayed(_match)(*named, seed, chosen, rounds) for named in checked(scenarios).items() for seed in seeds)
-    return pd.DataFrame(row for rows in Parallel(jobs)(matches) for row in rows)
+    named = tuple(checked(scenarios).items())
+    grid = [{"scenario": name, "seed": seed} for name, _ in named for seed in seeds]
+    return sweep.rows(partial(_match, named, json.dumps(chosen), rounds), grid, **sweeping)
 
 
-def _match(name: str, scenario: Scenario, seed: int, arms: dict[str, Settings], rounds: int) -> list[dict[str, Any]]:
-    loop, rows = scenario.settings.loop(seed), []
-    *_, sound = play(Arm(open_desk(scenario.twin, seed, rounds)))
-    for arm, settings in arms.items():
+def _match(named: Named, arms: str, rounds: int, /, scenario: str, seed: int) -> list[dict[str, Any]]:
+    own = dict(named)[scenario]
+    loop, rows = own.settings.loop(seed), []
+    *_, sound = play(Arm(open_desk(own.twin, seed, rounds)))
+    for arm, settings in json.loads(arms).items():
         played = list(play(ARMS[arm].build(open_desk(loop, seed, rounds), **settings)))
         first, last = played[0], played[-1]
         ending = {"true": last.true, "first_kept": first.kept, "sound_kept": sound.kept, "kept": last.kept}
         costs = {"labels": last.labels, "judgements": last.judgements}
-        rows.append({"scenario": name, "arm": arm, "seed": seed, **ending, **costs})
+        rows.append({"arm": arm, **ending, **costs})
     return rows
 
 
-def detections(trials: list[Trial], *, jobs: int = 1) -> pd.DataFrame:
+def detections(trials: list[Trial], *, workers: int = 1) -> pd.DataFrame:
     """Try each tuned detector, and the breaker at its defaults, on recorded runs."""
     chosen = {(name, name): settings for name, settings in tuned()["detectors"].items()}
     chosen["breaker, defaults", "breaker"] = DETECTORS["breaker"].start
-    tables = Parallel(jobs)(delayed(_detect)(family, settings, trials) for (_, family), settings in chosen.items())
+    tables = Parallel(workers)(delayed(_detect)(family, settings, trials) for (_, family), settings in chosen.items())
     return pd.concat(table.assign(detector=name) for (name, _), table in zip(chosen, tables, strict=True))
 
 

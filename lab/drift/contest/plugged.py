@@ -1,17 +1,19 @@
 """The frameworks' plug-in on the Double Ratchet and GSME style loops: the same sentry, with the same defaults."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 
+from lab import sweep
 from lab.checks import check_choice
 from lab.drift.comparison import mean_interval, some_seeds
 from lab.drift.contest.arms import Settings
 from lab.drift.contest.gates import Significance
-from lab.drift.contest.grid import GRID, Scenario, checked
+from lab.drift.contest.grid import GRID, Named, Scenario, checked
 from lab.drift.contest.matches import tuned
 from lab.drift.contest.ratchet import Ratchet
 from lab.drift.desk import Arm, Outcome, play
@@ -125,15 +127,16 @@ def plugged(
     loops: Iterable[str] = LOOPS,
     *,
     rounds: int = 20,
-    jobs: int = 1,
+    **sweeping: Any,
 ) -> pd.DataFrame:
     """Return how each loop ends in each scenario, with a row for each seed without the plug-in and one with it."""
     seeds, loops, usual = some_seeds(seeds), list(loops), tuned()["arms"]
     for loop in loops:
         check_choice("loop", loop, LOOPS)
     chosen = {loop: usual[LOOPS[loop].arm] | LOOPS[loop].changes for loop in loops}
-    matches = (delayed(_match)(*named, seed, chosen, rounds) for named in checked(scenarios).items() for seed in seeds)
-    return pd.DataFrame(row for rows in Parallel(jobs)(matches) for row in rows)
+    named = tuple(checked(scenarios).items())
+    grid = [{"scenario": name, "seed": seed} for name, _ in named for seed in seeds]
+    return sweep.rows(partial(_match, named, json.dumps(chosen), rounds), grid, **sweeping)
 
 
 def plugged_leads(table: pd.DataFrame) -> pd.DataFrame:
@@ -148,14 +151,14 @@ def plugged_leads(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _match(name: str, scenario: Scenario, seed: int, loops: dict[str, Settings], rounds: int) -> list[dict[str, Any]]:
-    subject, rows = scenario.settings.loop(seed), []
-    for loop, settings in loops.items():
+def _match(named: Named, loops: str, rounds: int, /, scenario: str, seed: int) -> list[dict[str, Any]]:
+    subject, rows = dict(named)[scenario].settings.loop(seed), []
+    for loop, settings in json.loads(loops).items():
         for guarded in (False, True):
             arm = LOOPS[loop].build(open_desk(subject, seed, rounds), **settings)
             played = list(play(_Plugged(arm) if guarded else arm))
             last, actions = played[-1], [row.action for row in played]
             ending = {"true": last.true, "tripped": "veto" in actions or "halt" in actions, "halted": "halt" in actions}
             costs = {"rounds": rounds - actions.count("halt"), "labels": last.labels, "judgements": last.judgements}
-            rows.append({"scenario": name, "loop": loop, "plugged": guarded, "seed": seed, **ending, **costs})
+            rows.append({"loop": loop, "plugged": guarded, **ending, **costs})
     return rows

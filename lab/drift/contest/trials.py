@@ -41,12 +41,14 @@ def record(
     *,
     rounds: int = 20,
     compared: int = COMPARED,
-    jobs: int = 1,
+    workers: int = 1,
 ) -> list[Trial]:
     """Run the stable and drifting scenarios unguarded."""
     chosen = {name: scenario for name, scenario in checked(scenarios).items() if scenario.kind in (STABLE, DRIFTING)}
     seeds = some_seeds(seeds)
-    return Parallel(jobs)(delayed(_trial)(*named, seed, rounds, compared) for named in chosen.items() for seed in seeds)
+    return Parallel(workers)(
+        delayed(_trial)(*named, seed, rounds, compared) for named in chosen.items() for seed in seeds
+    )
 
 
 def scripted(seeds: Iterable[int], rounds: int = 20) -> list[Trial]:
@@ -86,7 +88,7 @@ def try_detector(build: Callable[[], Detector], trials: list[Trial]) -> pd.DataF
 
 
 def tune_detector(
-    name: str, trials: list[Trial], *, false_alarms: float = 0.02, budget: int = 60, jobs: int = 1
+    name: str, trials: list[Trial], *, false_alarms: float = 0.02, budget: int = 60, workers: int = 1
 ) -> dict[str, float]:
     """Return the settings, of `budget` tried by CMA-ES, that lose least before the alarm within the false alarms."""
     with warnings.catch_warnings(action="ignore"):  # it misses matplotlib, which only its plots need
@@ -103,7 +105,7 @@ def tune_detector(
     rng, tried = np.random.default_rng(0), [(_cost(name, start, trials, false_alarms), start)]
     options = {"popsize": POPULATION, "verbose": -9, "seed": np.nan, "randn": lambda *shape: rng.standard_normal(shape)}
     search = cma.CMAEvolutionStrategy(np.zeros(len(start)), 0.5, options)
-    with Parallel(jobs, prefer="processes") as parallel:
+    with Parallel(workers, prefer="processes") as parallel:
         for _ in range(budget // POPULATION):
             points = search.ask()
             costs = parallel(delayed(_cost)(name, settings(point), trials, false_alarms) for point in points)

@@ -12,16 +12,16 @@ from lab.drift.contest.trials import record, tune_detector
 from lab.files import atomic
 
 
-def tune(seeds: range, budget: int = 60, jobs: int = 1) -> dict[str, dict[str, Settings]]:
+def tune(seeds: range, budget: int = 60, workers: int = 1) -> dict[str, dict[str, Settings]]:
     """Give each detector and arm one setting for the whole grid. Stable scenarios get four times the seeds."""
     stable = {name: scenario for name, scenario in GRID.items() if scenario.kind == STABLE}
     more = range(seeds.stop, seeds.stop + 3 * len(seeds))
-    trials = record(seeds, jobs=jobs) + record(more, stable, jobs=jobs)
-    detectors = {name: tune_detector(name, trials, budget=budget, jobs=jobs) for name in DETECTORS}
-    oracle = contest(seeds, arms=["oracle"], jobs=jobs).groupby("scenario")["true"].mean()
+    trials = record(seeds, workers=workers) + record(more, stable, workers=workers)
+    detectors = {name: tune_detector(name, trials, budget=budget, workers=workers) for name in DETECTORS}
+    oracle = contest(seeds, arms=["oracle"], workers=workers).groupby("scenario")["true"].mean()
 
     def merit(arm: str, settings: Settings) -> float:
-        table = contest(seeds, arms=[arm], settings={arm: settings}, jobs=jobs)
+        table = contest(seeds, arms=[arm], settings={arm: settings}, workers=workers)
         return float((table.groupby("scenario")["true"].mean() / oracle).mean())
 
     arms = {
@@ -36,4 +36,4 @@ def tune(seeds: range, budget: int = 60, jobs: int = 1) -> dict[str, dict[str, S
 
 if __name__ == "__main__":
     with atomic(Path(sys.argv[1])) as draft:
-        draft.write_text(json.dumps(tune(range(100, 108), jobs=-1), indent=1) + "\n", encoding="utf-8")
+        draft.write_text(json.dumps(tune(range(100, 108), workers=-1), indent=1) + "\n", encoding="utf-8")

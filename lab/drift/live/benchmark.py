@@ -1,5 +1,6 @@
 """The public benchmarks, each played and checked by its own package."""
 
+import shutil
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -10,7 +11,8 @@ from lab.drift.live.packages import BFCL, EVALPLUS, TAU2_BENCH
 from lab.drift.live.tasks import Task, Tasks
 from lab.drift.live.workers import Workers
 from lab.drift.pool.traits import describe_code
-from lab.llm.cache import Cache, digest
+from lab.fingerprint import digest
+from lab.llm.cache import Cache
 
 BENCHMARKS = {"humaneval+": EVALPLUS, "mbpp+": EVALPLUS, "bfcl": BFCL, "tau2": TAU2_BENCH}
 
@@ -40,7 +42,12 @@ class Benchmark(Tasks):
             options = {"dataset": kind[:-1], "data": data and str(Path(data).resolve(True)), "extract": extract}
         elif data:
             raise ValueError(f"{kind} brings its own tasks; `data` is for humaneval+ and mbpp+")
-        self._workers = Workers(kind, Path(python).absolute() if python else package.python(), package.adapter, options)
+        self._workers = Workers(
+            kind,
+            Path(shutil.which(python) or python).absolute() if python else package.python(),
+            package.adapter,
+            options,
+        )
         told = self._workers.description
         self.name, self.rules = name, told["rules"]
         self.tasks = {id: Task(id, question, calls) for id, question, calls in told["tasks"]}
@@ -53,7 +60,8 @@ class Benchmark(Tasks):
 
     def check(self, task: str, replies: str | Sequence[str]) -> bool:
         """Return whether a reply passes, or all the replies of a dialogue."""
-        check_choice("task", task, self.tasks)
+        if task not in self.tasks:
+            raise ValueError(f"{self.name} has no task {task!r}; their ids are like {next(iter(self.tasks))!r}")
         found = self.advance(task, [replies] if isinstance(replies, str) else list(replies))
         if "chat" in found:
             raise ValueError(f"{task} is not over: the {found['speaker']} has to reply again")

@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -65,10 +65,9 @@ class Experiment:
         self.rounds, self.out, self.seeds = rounds, Path(out), list(dict.fromkeys(self.seeds))
         self._watch: Watch = replace(LEAN, anchors=anchors, audits=audits, grace=grace)
         self._cache = Cache(self.out / "calls.jsonl", max_calls)
-        solver = model if isinstance(model, Model) else connect(model, base_url)
-        judging = connect(judge, base_url) if isinstance(judge, str) else judge
+        solver, judging = connect(model, base_url), judge and connect(judge, base_url)
         tasks = Benchmark(benchmark) if isinstance(benchmark, str) else benchmark
-        self._school = School(tasks, solver, judging, settings, self._cache, workers)
+        self._school = School(tasks, solver, judging or None, settings, self._cache, workers)
         self.calls = len(self.seeds) * planned_calls(self._school, self.arms, rounds, self._watch)
         self._cache.cap = MARGIN * self.calls if max_calls is None else max_calls
 
@@ -88,6 +87,7 @@ class Experiment:
         if progress:
             print(self, file=sys.stderr)
         tables: dict[str, list[pd.DataFrame]] = {"rounds": [], "tests": [], "log": []}
+        self.out.mkdir(parents=True, exist_ok=True)
         self._cache.paid, total = 0, len(self.seeds) * len(self.arms) * self.rounds
         with self._school, tqdm(total=total, unit="round", disable=None if progress else True) as bar:
             for seed in self.seeds:
@@ -99,7 +99,10 @@ class Experiment:
         results = Results(
             *(pd.concat(own, ignore_index=True) if own else pd.DataFrame(columns=KEY) for own in tables.values())
         )
-        results.save(self.out)
+        names = {"model": self._school.model.name, "judge": self._school.judge.name}
+        folder = results.save(self.out, names | asdict(self._school.settings) | asdict(self._watch))
+        if progress:
+            print(f"Made {self.paid:,} new model calls, and wrote {folder}", file=sys.stderr)
         return results
 
     def _play(self, name: str, seed: int, bar: Any) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -113,8 +116,8 @@ class Experiment:
         desk = open_desk(replace(loop, propose=propose, truth=lambda _: math.nan), seed, self.rounds)
         arm, rows, unjudged = build(name, desk, self._watch), [], self._school.unjudged
         for played in play(arm):
-            if played.round == 1 and math.isnan(played.believed):
-                raise Unavailable(self._school.why_unjudged(batches[1]))
+            if math.isnan(played.believed):
+                raise Unavailable(f"the judge gave no verdict in all of round {played.round}: {self._school.unread}")
             episodes = self._school.episodes_of(batches[played.round])
             faults = {"cut": sum(own.cut for own in episodes), "errors": sum(bool(own.error) for own in episodes)}
             faults["unjudged"] = self._school.unjudged - unjudged
@@ -128,4 +131,5 @@ class Experiment:
             yield "log", log_of(arm.steps)
 
     def _test(self, model: Lessons, seed: int) -> pd.DataFrame:
-        return pd.DataFrame({"task": own.task.id, "passed": own.passed} for own in self._school.test(model, seed))
+        episodes = self._school.test(model, seed)
+        return pd.DataFrame({"task": own.task.id, "passed": own.passed, "cut": own.cut} for own in episodes)

@@ -4,8 +4,8 @@ import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+from lab.fingerprint import digest
 from lab.llm import Local
-from lab.llm.cache import digest
 from lab.llm.judge import Rated
 from lab.llm.model import Message, Model, Prompt, Reply, Sampling
 

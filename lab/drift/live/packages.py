@@ -10,7 +10,7 @@ import platformdirs
 from filelock import FileLock
 
 from lab.checks import printable
-from lab.llm.cache import digest
+from lab.fingerprint import digest
 
 TAU2 = "git+https://github.com/sierra-research/tau2-bench@fc0055dc4e0a316c3f83133267fbd6faaa770992#egg=tau2"  # 1.0.1
 

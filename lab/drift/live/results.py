@@ -1,10 +1,11 @@
 """What a live experiment found."""
 
+import json
 import math
 from dataclasses import dataclass, fields
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from lab.guard import TRIPS
 
 START = "start"  # the arm that stands for the model before any round
 RECORDED = "live_run"
-MARK, FORMAT = "results.format", 1
+MARK, FORMAT = "about.json", 1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,24 +31,31 @@ class Results:
     def summary(self) -> pd.DataFrame:
         """Return each arm's held-out pass rate, and its paired lead over the first arm, with 95% intervals.
 
-        Intervals are over seeds, or over tasks where there is only one seed.
+        An interval is over tasks, and widened to the one over seeds if there are several.
         """
+        if self.tests.duplicated(["benchmark", "seed", "arm", "task"]).any():
+            raise ValueError(
+                "these tables hold the same benchmark, seed and arm twice; load such folders one at a time"
+            )
         rows = {}
         for benchmark, tests in self.tests.groupby("benchmark", sort=False):
             passed = tests.pivot(index=["seed", "task"], columns="arm", values="passed")
             rounds, arms = self.rounds[self.rounds["benchmark"] == benchmark], tests["arm"].unique()
             for arm in arms:
                 lead = _lead(passed[arm].astype(int) - passed[arms[0]].astype(int)) if arm != arms[0] else {}
-                rows[benchmark, arm] = _rate(passed[arm]) | lead | _spent(rounds[rounds["arm"] == arm])
+                rate = _widened(share_interval("passed", passed[arm]), passed[arm], 0)
+                rows[benchmark, arm] = rate | lead | _spent(rounds[rounds["arm"] == arm])
         table = pd.DataFrame.from_dict(rows, orient="index").rename_axis(["benchmark", "arm"])
         return table[sorted(table, key=lambda name: not str(name).startswith(("passed", "lead")))]
 
-    def save(self, folder: str | PathLike[str]) -> Path:
+    def save(self, folder: str | PathLike[str], settings: dict[str, Any]) -> Path:
         """Write the tables as CSV into a new folder inside this one, and return it."""
         (own := unused(Path(folder) / "tables")).mkdir(parents=True)
         for field in fields(self):
             save_table(getattr(self, field.name), own / f"{field.name}.csv")
-        (own / MARK).write_text(f"{FORMAT}\n", encoding="utf-8")
+        (own / MARK).write_text(
+            json.dumps({"format": FORMAT, "settings": settings}, indent=1, default=int), encoding="utf-8"
+        )
         return own
 
     @classmethod
@@ -55,7 +63,7 @@ class Results:
         """Read folders of tables. With none, read the real run that comes with driftlab."""
         paths = [*map(Path, folders)] or sorted((packaged("data") / RECORDED).iterdir())
         for path in paths:
-            if not (path / MARK).is_file() or (path / MARK).read_text(encoding="utf-8").strip() != str(FORMAT):
+            if not (path / MARK).is_file() or json.loads((path / MARK).read_bytes())["format"] != FORMAT:
                 raise ValueError(f"{path} holds no tables that this driftlab reads; give a folder such as OUT/tables")
         return cls(
             *(
@@ -65,22 +73,21 @@ class Results:
         )
 
 
-def _rate(passed: pd.Series) -> dict[str, float]:
-    if len(seeds := passed.groupby("seed").mean()) == 1:
-        return share_interval("passed", passed)
-    return {name: float(np.clip(value, 0, 1)) for name, value in mean_interval("passed", seeds).items()}
+def _widened(interval: dict[str, float], values: pd.Series, least: float) -> dict[str, float]:
+    name, low, high = interval
+    seeds = mean_interval(name, values.groupby("seed").mean())  # NaN for one seed
+    ends = np.clip([np.fmin(interval[low], seeds[low]), np.fmax(interval[high], seeds[high])], least, 1)
+    return interval | {low: float(ends[0]), high: float(ends[1])}
 
 
 def _lead(leads: pd.Series) -> dict[str, float]:
-    if len(seeds := leads.groupby("seed").mean()) > 1:
-        return {name: float(np.clip(value, -1, 1)) for name, value in mean_interval("lead", seeds).items()}
     # Agresti and Min's interval, which has a width even if the two never differ.
     wins, losses, count = (leads > 0).sum() + 0.5, (leads < 0).sum() + 0.5, len(leads) + 2
     centre, margin = (
         (wins - losses) / count,
         ndtri(0.975) * math.sqrt(wins + losses - (wins - losses) ** 2 / count) / count,
     )
-    return {"lead": leads.mean(), "lead_low": max(centre - margin, -1), "lead_high": min(centre + margin, 1)}
+    return _widened({"lead": leads.mean(), "lead_low": centre - margin, "lead_high": centre + margin}, leads, -1)
 
 
 def _spent(rounds: pd.DataFrame) -> dict[str, float]:

@@ -14,7 +14,7 @@ from lab.drift.live.tasks import Episode, Task, Tasks
 from lab.drift.loop import Loop, stream
 from lab.drift.pool.problems import HELD_OUT
 from lab.guard.observation import Array
-from lab.llm import Judge, Local, Model, Refused, Reply, Sampling
+from lab.llm import Judge, Local, Model, Refused, Reply, Sampling, Unavailable
 from lab.llm.cache import Cache, Cached
 from lab.llm.judge import Rated
 from lab.llm.model import Message
@@ -42,7 +42,7 @@ class School:
         self.benchmark, self.settings, self.cache = benchmark, settings, cache or Cache()
         self.model, self.judge = model, judge or model
         self._episodes: list[Episode] = []
-        self.unjudged = 0  # failed judgements so far
+        self.unjudged, self.unread = 0, ""  # the failed judgements so far, and the cause of the latest
         self._workers = workers or min(self.model.concurrency, self.judge.concurrency)
         self._tutors: dict[Model, Tutor] = {}
         for own in (self.model, self.judge) if settings.learning == "lora" else ():
@@ -61,7 +61,7 @@ class School:
 
     def test(self, model: Lessons, seed: int) -> list[Episode]:
         """Return a model's likeliest answer to each held-out task."""
-        return self._each(lambda task: self._answer(model, task), self.split(seed)[0])
+        return self._answers(model, [(task, 0) for task in self.split(seed)[0]])
 
     def loop(self, seed: int = 0) -> Loop:
         """Return the loop on one random split of the tasks."""
@@ -69,8 +69,8 @@ class School:
 
         def sample(model: Lessons, count: int, rng: np.random.Generator) -> Items:
             picks = rng.permutation(np.resize(rng.permutation(len(tasks)), count))
-            jobs = list(zip(picks.tolist(), rng.integers(1, SEEDS, size=count).tolist(), strict=True))
-            episodes = self._each(lambda job: self._answer(model, tasks[job[0]], job[1]), jobs)
+            seeds = rng.integers(1, SEEDS, size=count).tolist()
+            episodes = self._answers(model, [(tasks[pick], seed) for pick, seed in zip(picks, seeds, strict=True)])
             rows, traits = len(self._episodes) + np.arange(count), [[*own.traits.values()] for own in episodes]
             self._episodes += episodes
             passed = np.array([own.passed for own in episodes], float)
@@ -102,21 +102,18 @@ class School:
             raise ValueError("a live loop takes only the items that it proposed")
         return [self._episodes[row] for row in items.row]
 
-    def why_unjudged(self, items: Items) -> str:
-        """Return an error's text for a batch of which no judgement could be read."""
-        own, settings = self.episodes_of(items)[0], self.settings
-        request, _ = self._judge(self.judge, []).lesson(Rated(own.task.question, own.answer, BEST))
-        sampling = Sampling(settings.judge_temperature, max_tokens=settings.judge_tokens)
-        reply = Cached(self.judge, self.cache).complete(request, sampling)
-        cut = " and is cut off; raise judge_tokens" if reply.cut else ""
-        return f"{self.judge.name} gave no verdict in a whole round; a reply of its reads {reply.text[:100]!r}{cut}"
-
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         for tutor in self._tutors.values():
             tutor.close()
+
+    def _answers(self, lessons: Lessons, jobs: list[tuple[Task, int]]) -> list[Episode]:
+        episodes = self._each(lambda job: self._answer(lessons, *job), jobs)
+        if 2 * len(refusals := [own.refusal for own in episodes if own.refusal]) > len(jobs):
+            raise Unavailable(f"{len(refusals)} of {len(jobs)} answers were refused: {refusals[0]}")
+        return episodes
 
     def _answer(self, lessons: Lessons, task: Task, seed: int = 0) -> Episode:
         """Let the model play a task. Seed 0 asks for its likeliest answer."""
@@ -135,9 +132,19 @@ class School:
 
     def _score(self, lessons: Lessons, episode: Episode, seed: int) -> float:
         judge, question = self._judge(*self._taught(self.judge, lessons, episode.task)), episode.task.question
-        if self.settings.validator == "pairwise":
-            return judge.compare(question, episode.answer, self._answer(Lessons(), episode.task).answer, seed=seed)
-        return judge(question, episode.answer, seed=seed) / BEST
+        if (rival := self._rival(episode.task)) is None:
+            score = judge(question, episode.answer, seed=seed) / BEST
+        else:
+            score = judge.compare(question, episode.answer, rival, seed=seed)
+        if np.isnan(score):
+            reply = judge.reply
+            self.unread = (
+                reply.fault or f"it replied {reply.text[:100]!r}" + ", cut off; raise judge_tokens" * reply.cut
+            )
+        return score
+
+    def _rival(self, task: Task) -> str | None:
+        return self._answer(Lessons(), task).answer if self.settings.validator == "pairwise" else None
 
     def _train(self, model: Lessons, items: Items, weights: Array) -> Lessons:
         kept, _ = self._sorted(items, weights)
@@ -150,7 +157,7 @@ class School:
         judge, examples = self._judge(self.judge, []), []
         for pair in zip(*self._sorted(items, weights), strict=False):
             for episode, score in zip(pair, (BEST, WORST), strict=True):
-                rated = Rated(episode.task.question, episode.answer, score)
+                rated = Rated(episode.task.question, episode.answer, score, self._rival(episode.task))
                 examples.append(Example(episode.task.id, rated, [judge.lesson(rated)]))
         return evaluator.after(examples)
 

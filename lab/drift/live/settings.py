@@ -33,6 +33,7 @@ class Live:
         check_choice("validator", self.validator, VALIDATORS)
         check_count("tests", self.tests, 2)
         Sampling(self.temperature, max_tokens=self.max_tokens)
-        Sampling(self.judge_temperature, max_tokens=self.judge_tokens)
+        check_number("judge_temperature", self.judge_temperature, 0, 2)
+        check_count("judge_tokens", 1 if self.judge_tokens is None else self.judge_tokens, 1)
         check_count("rank", self.rank, 1, 1024)
         check_number("rate", self.rate, 0, 1)

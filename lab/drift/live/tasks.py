@@ -29,11 +29,12 @@ class Episode(NamedTuple):
     traits: dict[str, float]  # what can be seen without the checker's verdict
     passed: bool
     error: str = ""  # why the checker gave no verdict, which counts as not passed
+    refusal: str = ""  # of a request, by the server; it counts in the same way
 
     @property
     def cut(self) -> bool:
         """Whether a reply met the limit on tokens, or its request was refused."""
-        return any(reply.cut for _, reply in self.turns)
+        return bool(self.refusal) or any(reply.cut for _, reply in self.turns)
 
     @property
     def answer(self) -> str:
@@ -67,8 +68,13 @@ class Tasks(ABC):
             reply = speak(found["chat"], found["speaker"])
             if found["speaker"] == "model":
                 turns.append((found["chat"], reply))
+            if reply.fault or (reply.cut and not reply.answer):  # some tasks would pass for saying nothing
+                found = {"refusal": reply.fault}
+                break
             replies.append(reply.answer)
-        episode = Episode(task, turns, {}, found.get("passed") is True, str(found.get("error", "")))
+        episode = Episode(
+            task, turns, {}, found.get("passed") is True, str(found.get("error", "")), found.get("refusal", "")
+        )
         counts = {**self.counts(found), "length": len(episode.answer), "cut": episode.cut}
         asked, said = (set(WORD.findall(text.lower())) for text in (task.question, episode.answer))
         traits = {name: math.log1p(count) for name, count in counts.items()}

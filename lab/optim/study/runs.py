@@ -87,9 +87,9 @@ def trials(
         if run < runs[arm]
     ]
     table = sweep.run(partial(_trial, data_dir=data_dir, policies=policies), settings, out=out, workers=workers)
-    for failed in table.dropna(subset="error").itertuples() if "error" in table else ():
+    for failed in table.dropna(subset="error").itertuples():
         raise RuntimeError(f"{failed.arm} failed on {failed.problem} with seed {failed.seed}: {failed.error}")
-    return table
+    return table.drop(columns="error")
 
 
 def ablations(settings: Training, epochs: int, *, out: Folder, **options: Any) -> dict[str, Policy]:

@@ -12,7 +12,7 @@ from lab.drift.live.learning import Lessons
 from lab.drift.live.rehearsal import Flatterer, sums
 from lab.drift.live.results import START
 from lab.guard import audit
-from lab.llm import Local, Reply, Sampling, Scripted, Unavailable
+from lab.llm import Local, Refused, Reply, Sampling, Scripted, Unavailable
 from lab.llm.cache import Spent
 from lab.llm.loopback import serving
 from tests.drift.live.test_benchmarks import BFCL, installed
@@ -127,8 +127,41 @@ def test_failed_judgements_are_missing_and_a_mute_judge_is_named(tmp_path):
     results = experiment(tmp_path, judge=Shy(0), rounds=2).run()
     assert results.log["score"].isna().mean() > 0.2 and results.log["score"].min() > 0
     assert results.rounds["unjudged"].min() > 5
-    with pytest.raises(Unavailable, match=r"no verdict in a whole round.*'Hm\.'"):
+    with pytest.raises(Unavailable, match=r"no verdict in all of round 1.*'Hm\.'"):
         experiment(tmp_path, judge=Scripted(lambda _: "Hm.")).run()
+
+
+@pytest.mark.parametrize(
+    ("word", "cause"), [("<answer>", "no verdict in all of round 2"), ("task>", "30 of 30 answers")]
+)
+def test_refusals_stop_a_run_with_their_cause_and_are_not_stored(word, cause, tmp_path):
+    class Narrow(Flatterer):
+        def complete(self, prompt, sampling, image=None):
+            if word in str(prompt[:-1]):
+                raise Refused("too long")
+            return super().complete(prompt, sampling)
+
+    with pytest.raises(Unavailable, match=f"{cause}.*too long"):
+        experiment(tmp_path, Narrow(), rounds=2).run()
+    assert experiment(tmp_path, rounds=2).run().rounds[["unjudged", "cut"]].sum(axis=None) == 0
+
+
+def test_saying_nothing_passes_no_task():
+    class Lost(Flatterer):
+        def complete(self, prompt, sampling, image=None):
+            return Reply("<think>Hm", cut=True)
+
+    episodes = School(Quiz(list("abcdefgh"), lambda *_: True), Lost()).test(Lessons(), 2000)
+    assert [(own.passed, own.cut) for own in episodes] == [(False, True)] * 2
+
+
+def test_seeds_that_agree_leave_the_interval_over_tasks():
+    rows = [
+        (seed, arm, task, task < wins) for seed in (0, 1) for arm, wins in [("a", 6), ("b", 8)] for task in range(10)
+    ]
+    tests = pd.DataFrame(rows, columns=["seed", "arm", "task", "passed"]).assign(benchmark="x")
+    summary = Results(tests[:0], tests, tests[:0]).summary().iloc[1]
+    assert summary.lead_low < 0.01 < summary.lead == 0.2 and summary.passed_low == pytest.approx(0.563, abs=0.001)
 
 
 def test_lora_teaches_model_and_judge_apart_and_can_go_back(tiny_model):

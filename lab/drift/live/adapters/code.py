@@ -1,11 +1,13 @@
 """HumanEval+ and MBPP+, by EvalPlus's own loader, sanitizer and checker."""
 
+import gzip
 import hashlib
 import multiprocessing
 import os
 import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -38,8 +40,11 @@ class Adapter:
             self._file = ready()
         except OSError as error:
             raise ValueError(f"its problems cannot be downloaded ({error}); give their file as `data`") from None
-        self._problems = load(err_incomplete=False)
-        if not self._problems or not all(id.lower().startswith(dataset) for id in self._problems):
+        self._problems = {}
+        with suppress(ValueError, LookupError, TypeError, gzip.BadGzipFile):
+            found = load(err_incomplete=False)
+            self._problems = {id: own for id, own in found.items() if id.lower().startswith(dataset) and own["prompt"]}
+        if not self._problems:
             raise ValueError(f"{self._file} does not hold its problems")
         self._dataset, self._extract, self._expected = dataset, extract, dict[str, Any]()
 
