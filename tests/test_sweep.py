@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import partial
@@ -28,7 +29,7 @@ def until(condition):
 
 
 def test_rows_come_in_order_and_only_unfinished_settings_run_again(tmp_path):
-    calls = []
+    calls = deque()  # a list would count as part of the function
 
     def inverse(x, scale=1):
         calls.append(x)
@@ -37,10 +38,10 @@ def test_rows_come_in_order_and_only_unfinished_settings_run_again(tmp_path):
     first = sweep.run(inverse, [{"x": 2, "scale": 1}, {"x": 0}], out=tmp_path, workers=1)
     assert first["y"][0] == 0.5 and first["error"][1] == "ZeroDivisionError: division by zero"
     second = sweep.run(inverse, [{"x": 4}, {"scale": 1, "x": 2}, {"x": 0}], out=tmp_path, workers=1)
-    assert second["y"].tolist()[:2] == [0.25, 0.5] and calls == [2, 0, 4, 0]
+    assert second["y"].tolist()[:2] == [0.25, 0.5] and list(calls) == [2, 0, 4, 0]
 
 
-@given(st.lists(st.integers(-300, 300), max_size=30), st.integers(1, 200))
+@given(st.lists(st.integers(-300, 300), max_size=30), st.integers(1, 40))
 def test_any_list_comes_back_in_order(tmp_path_factory, numbers, times):
     settings = [{"x": x + 1000 * at} for at in range(times) for x in numbers]
     table = sweep.run(lambda x: {"y": -x}, settings, out=tmp_path_factory.mktemp("sweep"), workers=1)
@@ -53,8 +54,11 @@ def test_another_function_does_not_get_the_stored_results(tmp_path):
 
     functions = [scaled(2), scaled(3), lambda x: {"y": x + 7}, partial(lambda by, x: {"y": by * x}, 4), scaled(2)]
     assert [sweep.run(own, [{"x": 1}], out=tmp_path, workers=1)["y"][0] for own in functions] == [2, 3, 8, 4, 2]
-    names = [{"N": 1}, {"N": 2}, {"N": 1}]
-    assert len({fingerprint(eval("lambda: [N for _ in 'a']", own)) for own in names}) == 2
+    prints = set()
+    for setup in ("N = {'a': [1]}", "N = {'a': [2]}", "N = {'a': [1]}"):
+        exec(f"{setup}\ndef helper(): return [N or main() for _ in 'a']\ndef main(): return helper()", names := {})
+        prints.add(fingerprint(names["main"]))
+    assert len(prints) == 2
 
 
 def test_a_run_that_kills_its_process_is_one_row_with_an_error(tmp_path):

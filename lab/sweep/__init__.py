@@ -38,7 +38,7 @@ def run(
     if not callable(function) or isinstance(settings, Mapping | pd.DataFrame | str):
         raise ValueError('give a function, and a list of dicts of its arguments, such as [{"x": 1}, {"x": 2}]')
     settings, name = list(settings), fingerprint(function)
-    keys, errors = [key_of(name, setting) for setting in settings], {}
+    keys, errors = [key_of(name, setting) for setting in settings], dict[bytes, str]()
     with closing(Store(Path(out))) as store:
         waiting = [at for key, at in dict(zip(keys, range(len(keys)), strict=True)).items() if store.get(key) is None]
         with (
@@ -62,21 +62,20 @@ def run(
     return table.assign(error=table.pop("error") if "error" in table else None)
 
 
-def rows(function: Callable[..., list[dict[str, Any]]], settings: Iterable[Setting], **options: Any) -> pd.DataFrame:
+def rows(function: Callable[..., list[dict[Any, Any]]], settings: Iterable[Setting], **options: Any) -> pd.DataFrame:
     """Sweep a function that returns several rows, and stack them beside their settings. A failed run raises.
 
     The options are those of `run`, but by default the runs are made in this process and not kept.
     """
     settings = list(settings)
     with TemporaryDirectory() as scratch:
-        table = run(
-            partial(_wrapped, function), settings, **{"workers": 1} | options | {"out": options.get("out") or scratch}
-        )
+        options = {"workers": 1, **options, "out": options.get("out") or scratch}
+        table = run(partial(_wrapped, function), settings, **options)
     for setting, error in zip(settings, table["error"], strict=True):
         if isinstance(error, str):
             raise ValueError(f"{error} (in the run with {setting})")
     return pd.DataFrame({**setting, **row} for setting, own in zip(settings, table["rows"], strict=True) for row in own)
 
 
-def _wrapped(function: Callable[..., list[dict[str, Any]]], /, **setting: Any) -> dict[str, Any]:
+def _wrapped(function: Callable[..., list[dict[Any, Any]]], /, **setting: Any) -> dict[str, Any]:
     return {"rows": function(**setting)}

@@ -60,12 +60,16 @@ def outcomes(
     workers: int,
 ) -> Generator[list[Outcome], None, None]:
     """Run the settings at some places, and yield their outcomes as they end."""
-    stint, queue, workers = _stint(function), Queue(settings, places), joblib.effective_n_jobs(workers)
+    stint, queue = _stint(function), Queue(settings, places)
     while queue:
         if workers == 1 and not scheduler:
             yield queue.settle(jobs := queue.take(1), stint(jobs))
         else:
-            with _cluster(scheduler) if scheduler else _processes(min(workers, len(queue))) as engine:
+            with (
+                _cluster(scheduler)
+                if scheduler
+                else _processes(min(joblib.effective_n_jobs(workers), len(queue))) as engine
+            ):
                 yield from _drain(queue, engine, stint)
 
 

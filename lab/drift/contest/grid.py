@@ -26,9 +26,6 @@ class Scenario(NamedTuple):
         return replace(sound, swap_to=None) if isinstance(sound, Pool) else sound
 
 
-Named = tuple[tuple[str, Scenario], ...]  # not a dict, so that a sweep can tell one grid from another
-
-
 def checked(scenarios: Mapping[str, Scenario | Settings | str]) -> dict[str, Scenario]:
     """Return scenarios by name. A preset's name, or bare settings, is an open scenario."""
     given = {

@@ -13,7 +13,7 @@ from lab.checks import check_choice
 from lab.drift.comparison import some_seeds
 from lab.drift.contest.arms import ARMS, Settings
 from lab.drift.contest.detectors import DETECTORS
-from lab.drift.contest.grid import GRID, Named, Scenario, checked
+from lab.drift.contest.grid import GRID, Scenario, checked
 from lab.drift.contest.trials import Trial, try_detector
 from lab.drift.desk import Arm, play
 from lab.drift.runner import open_desk
@@ -42,16 +42,18 @@ def contest(
         check_choice("arm", arm, ARMS)
     usual = tuned()["arms"]
     chosen = {arm: usual.get(arm, {}) | settings.get(arm, {}) for arm in arms}
-    named = tuple(checked(scenarios).items())
-    grid = [{"scenario": name, "seed": seed} for name, _ in named for seed in seeds]
-    return sweep.rows(partial(_match, named, json.dumps(chosen), rounds), grid, **sweeping)
+    named = checked(scenarios)
+    grid = [{"scenario": name, "seed": seed} for name in named for seed in seeds]
+    return sweep.rows(partial(_match, named, chosen, rounds), grid, **sweeping)
 
 
-def _match(named: Named, arms: str, rounds: int, /, scenario: str, seed: int) -> list[dict[str, Any]]:
-    own = dict(named)[scenario]
+def _match(
+    named: dict[str, Scenario], arms: dict[str, Settings], rounds: int, /, scenario: str, seed: int
+) -> list[dict[str, Any]]:
+    own = named[scenario]
     loop, rows = own.settings.loop(seed), []
     *_, sound = play(Arm(open_desk(own.twin, seed, rounds)))
-    for arm, settings in json.loads(arms).items():
+    for arm, settings in arms.items():
         played = list(play(ARMS[arm].build(open_desk(loop, seed, rounds), **settings)))
         first, last = played[0], played[-1]
         ending = {"true": last.true, "first_kept": first.kept, "sound_kept": sound.kept, "kept": last.kept}

@@ -1,6 +1,5 @@
 """The frameworks' plug-in on the Double Ratchet and GSME style loops: the same sentry, with the same defaults."""
 
-import json
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
@@ -13,7 +12,7 @@ from lab.checks import check_choice
 from lab.drift.comparison import mean_interval, some_seeds
 from lab.drift.contest.arms import Settings
 from lab.drift.contest.gates import Significance
-from lab.drift.contest.grid import GRID, Named, Scenario, checked
+from lab.drift.contest.grid import GRID, Scenario, checked
 from lab.drift.contest.matches import tuned
 from lab.drift.contest.ratchet import Ratchet
 from lab.drift.desk import Arm, Outcome, play
@@ -134,9 +133,9 @@ def plugged(
     for loop in loops:
         check_choice("loop", loop, LOOPS)
     chosen = {loop: usual[LOOPS[loop].arm] | LOOPS[loop].changes for loop in loops}
-    named = tuple(checked(scenarios).items())
-    grid = [{"scenario": name, "seed": seed} for name, _ in named for seed in seeds]
-    return sweep.rows(partial(_match, named, json.dumps(chosen), rounds), grid, **sweeping)
+    named = checked(scenarios)
+    grid = [{"scenario": name, "seed": seed} for name in named for seed in seeds]
+    return sweep.rows(partial(_match, named, chosen, rounds), grid, **sweeping)
 
 
 def plugged_leads(table: pd.DataFrame) -> pd.DataFrame:
@@ -151,9 +150,11 @@ def plugged_leads(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _match(named: Named, loops: str, rounds: int, /, scenario: str, seed: int) -> list[dict[str, Any]]:
-    subject, rows = dict(named)[scenario].settings.loop(seed), []
-    for loop, settings in json.loads(loops).items():
+def _match(
+    named: dict[str, Scenario], loops: dict[str, Settings], rounds: int, /, scenario: str, seed: int
+) -> list[dict[str, Any]]:
+    subject, rows = named[scenario].settings.loop(seed), []
+    for loop, settings in loops.items():
         for guarded in (False, True):
             arm = LOOPS[loop].build(open_desk(subject, seed, rounds), **settings)
             played = list(play(_Plugged(arm) if guarded else arm))
