@@ -28,21 +28,21 @@ EXPECTED = {
     "08_audit_your_log": ({}, 2, r"Tripped in round \d+ .*anchor erosion[\s\S]*With the outputs: No trip in 12"),
     "09_guard_your_loop": (
         {"runs": 2},
-        2,
+        3,
         r"Stopped in round 1[45]:[\s\S]*orange +1\.0\d +1\.[23][\s\S]*GSME: healthy",
     ),
     "audit": ({"rows": 10_000, "live_rounds": 120, "repeats": 1}, 0, r"50 items +\d[\s\S]*late +\d+\.\d+"),
-    "10_thousands_of_variables": (
+    "11_thousands_of_variables": (
         {"dimension": 50},
         2,
         r"Step 20 picks [\s\S]*MaVD +RD\nmin +\d+\.\d[\s\S]*and auto at \d",
     ),
-    "11_when_physics_changes": (
+    "12_when_physics_changes": (
         {},
         1,
         r"source: Score 100[\s\S]*A joint broke under \d+ N[\s\S]*target-4 +19\.\d+ +2\d\.",
     ),
-    "12_adapt_a_design": (
+    "13_adapt_a_design": (
         {"attempts": 12},
         4,
         r"32 runs, of which \d+ passed[\s\S]*Attempt 0 scores 29\.5[\s\S]*search +16 +\d[\s\S]*timid 0.03 +16",
@@ -85,6 +85,13 @@ EXPECTED = {
         0,
         r"like BNS 12 +\d[\s\S]*HalfCheetah +-?\d\S* +-245.1",
     ),
+    "14_judged_physics": ({"runs": 1}, 1, r"judge drifted.*Round 16: world changed[\s\S]*guarded +100\.0"),
+    "judged": (
+        {"runs": 1, "rounds": 4, "tasks": ["lander"], "workers": 1},
+        0,
+        r"verify all +\d[\s\S]*the world changes +1\.0",
+    ),
+    "sweep": ({"seconds": 0.01, "runs": 4, "many": [100]}, 0, r"busy +\d[\s\S]*100 +\d+\.0 +\d+\.0"),
     "live": ({"runs": 1, "rounds": 5, "candidates": 20}, 0, r"guarded +0 +\d+\.\d[\s\S]*guard, thrifty +\d"),
     "comparison": ({"runs": 2}, 1, r"preference parasitism +-[12]\d\d\.\d +1[78]\d\.\d[\s\S]*ADWIN"),
     "guard": ({"runs": 4}, 0, r"all +cdg +0\.\d+ +0\.0\d"),
@@ -101,6 +108,7 @@ def text(path):
 
 
 BENCHMARKS = [path for path in notebooks() if path.parent.name == "benchmarks"]
+COURSE = [path for path in notebooks() if path not in BENCHMARKS]
 
 
 @pytest.mark.filterwarnings("default")
@@ -127,12 +135,15 @@ def test_a_benchmark_runs_and_shows_its_values_and_pictures(notebook, tmp_path, 
     assert pictures == 0 and re.search(pattern, printed), printed
 
 
-@pytest.mark.parametrize(
-    "notebook", [path for path in notebooks() if path not in BENCHMARKS], ids=lambda path: path.stem
-)
-def test_a_notebook_runs_and_shows_its_values_and_still_pictures(notebook, driftlab, tmp_path):
+@pytest.mark.parametrize("notebook", COURSE, ids=lambda path: path.stem)
+def test_a_notebook_shows_its_values_and_still_pictures_and_its_answers_hold(notebook, driftlab, tmp_path):
     parameters, pictures, pattern = EXPECTED[notebook.stem]
-    result = driftlab("run", notebook.stem, *(word for pair in parameters.items() for word in ("-p", *pair)))
+    book = nbformat.read(notebook, 4)
+    answers = re.findall(r"```python\n(.*?)```", book.cells[-1].source, re.DOTALL)
+    assert answers and all("assert " in answer for answer in answers)
+    book.cells += map(nbformat.v4.new_code_cell, answers)
+    nbformat.write(book, tmp_path / notebook.name)
+    result = driftlab("run", notebook.name, *(word for pair in parameters.items() for word in ("-p", *pair)))
     assert result.returncode == 0, result.stderr
 
     saved = tmp_path / "results" / notebook.name
@@ -140,6 +151,13 @@ def test_a_notebook_runs_and_shows_its_values_and_still_pictures(notebook, drift
     assert sum(len(base64.b64decode(data.get("image/png", ""))) > 20_000 for data in shown) == pictures
     assert "application/vnd.jupyter.widget" not in saved.read_text()
     assert re.search(pattern, text(saved)), text(saved)
+
+
+def test_the_course_is_one_path_of_questions_with_something_to_move():
+    for notebook, following in zip(COURSE, [*COURSE[1:], None], strict=True):
+        first, *middle, last = (cell.source for cell in nbformat.read(notebook, 4).cells)
+        assert first.splitlines()[0].endswith("?") and "from widgets import" in "".join(middle)
+        assert last.startswith("## What to notice") and (not following or last.endswith(f"({following.name})"))
 
 
 def test_the_first_notebook_follows_its_parameters(driftlab, tmp_path):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import ipywidgets as ui
-from IPython.display import HTML, display
+from IPython.display import HTML
 
 from lab import charts
 from lab.charts.page import fragment
@@ -13,14 +13,14 @@ from lab.files import unused
 from lab.guard import Report, Thresholds, audit
 from lab.guard.logs import SUFFIXES, Layout, Log, Upload, column_names, read_log
 from widgets.sliders import THRESHOLDS, Panel, look
-from widgets.view import ChartView, ErrorLine, headless
+from widgets.view import ChartView, ErrorLine, View
 
 PARTS = ("round", "item", "score", "gold", "output")
 FLAGS = {"lower_is_better": "lower score is better", "gold_lower_is_better": "lower gold is better"}
 QUICK_ROWS = 20_000  # a longer log is read again when a slider is let go, not while it moves
 
 
-class Auditor(ui.VBox):
+class Auditor(View):
     """`audit` with an upload button and sliders. It takes the same arguments, but needs no log. See `report`."""
 
     def __init__(self, log: Any = None, thresholds: Thresholds | None = None, **layout: Any) -> None:
@@ -63,12 +63,12 @@ class Auditor(ui.VBox):
         self._saved.value = f"Saved {folder}"
         return folder
 
-    def _ipython_display_(self) -> None:
-        if not headless():
-            display(self._repr_mimebundle_(), raw=True)
-        elif self.report:
-            print(self.report.verdict, self.report.account, *self.report.notes, sep="\n")
-            display(self.chart, HTML(self.details.value))
+    def stills(self) -> list[Any]:
+        return (
+            [report.verdict, report.account, *report.notes, self.chart, HTML(self.details.value)]
+            if (report := self.report)
+            else []
+        )
 
     def _take_upload(self, change: Any) -> None:
         if files := [Upload(file.name, bytes(file.content)) for file in change.new]:

@@ -1,13 +1,11 @@
 """The explorer: a loop with and without the guard, redrawn as the sliders move."""
 
-from html import escape
 from pathlib import Path
 from typing import Any
 
 import ipywidgets as ui
 import numpy as np
 import pandas as pd
-from IPython.display import display
 
 from lab import charts
 from lab.checks import check_choice
@@ -18,7 +16,7 @@ from lab.guard import Thresholds
 from widgets.code import CodeBox, as_code
 from widgets.controls import Controls
 from widgets.sliders import look
-from widgets.view import ChartView, ErrorLine, headless
+from widgets.view import ChartView, ErrorLine, View, steady
 
 PICTURES = {
     "erosion": "anchors by round",
@@ -31,7 +29,7 @@ MAP_AXES = {"self_training": 1.0, "pressure": 3.0, "optimism": 3.0, "approval": 
 MAP_STEPS = 6
 
 
-class Explorer(ui.VBox):
+class Explorer(View):
     """Sliders over a preset (by name), a `Simulation` or a `Pool`. `runs`, `table` and `code` follow them."""
 
     def __init__(
@@ -98,11 +96,8 @@ class Explorer(ui.VBox):
         self._saved.value = f"Saved {path}"
         return path
 
-    def _ipython_display_(self) -> None:
-        if headless():
-            display(self.chart, self.detail)
-        else:
-            display(self._repr_mimebundle_(), raw=True)
+    def stills(self) -> list[Any]:
+        return [self.chart, self.detail]
 
     def _follow_control(self, change: Any) -> None:
         """Redraw. A new preset brings its own picture, unless the map is open and can show it."""
@@ -153,6 +148,4 @@ def _picture_for(settings: Settings) -> str:
 
 def _verdict(unguarded: Run, guarded: Run) -> str:
     without, with_guard = (run.rounds["true"].iloc[-1] for run in (unguarded, guarded))
-    text = escape(f"{guarded.verdict} The truth ends at {without:.2f} unguarded and {with_guard:.2f} guarded.")
-    # A fixed height, or the chart would jump under the user's hand as the text changes.
-    return f'<div style="line-height: 1.4; min-height: 2.8em; max-width: 900px">{text}</div>'
+    return steady(f"{guarded.verdict} The truth ends at {without:.2f} unguarded and {with_guard:.2f} guarded.")

@@ -6,16 +6,15 @@ from os import PathLike
 from typing import Any
 
 import ipywidgets as ui
-from IPython.display import display
 
 from lab import adapt, charts, physics
 from widgets.player import Player, panels
-from widgets.view import ChartView, ErrorLine, headless
+from widgets.view import ChartView, ErrorLine, View
 
 TINTS = {"-": "rgba(193, 39, 45, 0.15)", "+": "rgba(0, 158, 115, 0.2)", " ": "none"}
 
 
-class RunBrowser(ui.VBox):
+class RunBrowser(View):
     """The score by attempt, the change in the code, and the feedback and replay beside those of its parent."""
 
     def __init__(self, results: adapt.Results | str | PathLike[str]) -> None:
@@ -69,12 +68,8 @@ class RunBrowser(ui.VBox):
         if known:
             self.player.show(*(physics.replay(task, environment, own.code) for own in shown))
 
-    def _ipython_display_(self) -> None:
-        if headless():
-            print(self.record, *self.told, sep="\n\n")
-            display(self.chart.figure)
-        else:
-            display(self._repr_mimebundle_(), raw=True)
+    def stills(self) -> list[Any]:
+        return [str(self.record), *map(str, self.told), self.chart.figure]
 
 
 def _difference(old: str, new: str) -> str:

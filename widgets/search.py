@@ -1,13 +1,11 @@
 """An optimizer's run, one decision at a time."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import ipywidgets as ui
-from IPython.display import display
-from scipy.optimize import OptimizeResult
 
 from lab import charts
-from widgets.view import ChartView, headless
+from widgets.view import ChartView, View
 
 MEANINGS = {
     "MiVD": "variables of like variance go together",
@@ -21,11 +19,14 @@ MEANINGS = {
     "evolution": "CMA-ES over all variables",
 }
 
+if TYPE_CHECKING:
+    from scipy.optimize import OptimizeResult
 
-class SearchStepper(ui.VBox):
+
+class SearchStepper(View):
     """A slider and a play button over the steps of a result of `minimize`."""
 
-    def __init__(self, result: OptimizeResult) -> None:
+    def __init__(self, result: "OptimizeResult") -> None:
         if not isinstance(result, OptimizeResult) or "steps" not in result:
             raise ValueError(f"give the result of lab.optim.minimize, got {type(result).__name__}")
         self.result, self.chart, self.caption = result, ChartView(charts.search(result, 1)), ui.HTML()
@@ -45,9 +46,5 @@ class SearchStepper(ui.VBox):
         fall = f"The best value goes from {step.before:.4g} to {step.best:.4g}."
         return f"Step {number} picks {step.strategy}: {MEANINGS[step.strategy]}. {fall}"
 
-    def _ipython_display_(self) -> None:
-        if headless():
-            print(self._told(self.step.max))
-            display(charts.search(self.result))
-        else:
-            display(self._repr_mimebundle_(), raw=True)
+    def stills(self) -> list[Any]:
+        return [self._told(self.step.max), charts.search(self.result)]

@@ -4,17 +4,16 @@ from html import escape
 from typing import Any
 
 import ipywidgets as ui
-from IPython.display import display
 
 from lab import charts
 from lab.drift import Run
 from lab.guard import Repair
-from widgets.view import ChartView, headless
+from widgets.view import ChartView, View
 
 STEPS = ("before", "1 mark", "2 score again", "3 replace", "4 verify")
 
 
-class RepairStepper(ui.VBox):
+class RepairStepper(View):
     """Buttons for the four steps of a `Repair`, or of a run's first one."""
 
     def __init__(self, source: Run | Repair) -> None:
@@ -33,9 +32,5 @@ class RepairStepper(ui.VBox):
         self.chart.show(charts.repair(self.repair, self.step.value))
         self.caption.value = escape(("The data as the drifting judge kept it.", *self.repair.steps)[self.step.value])
 
-    def _ipython_display_(self) -> None:
-        if headless():
-            print(*self.repair.steps, sep="\n")
-            display(charts.repair(self.repair))
-        else:
-            display(self._repr_mimebundle_(), raw=True)
+    def stills(self) -> list[Any]:
+        return [*map(str, self.repair.steps), charts.repair(self.repair)]

@@ -11,6 +11,7 @@ import anywidget
 import ipywidgets as ui
 import traitlets
 import vl_convert
+from IPython.display import display
 
 from lab.charts import Figure
 from lab.charts.figure import VEGA_LITE
@@ -20,6 +21,11 @@ from lab.cli import HEADLESS
 def headless() -> bool:
     """Whether `driftlab run` is executing this notebook, with no browser to show a widget."""
     return bool(os.environ.get(HEADLESS))
+
+
+def steady(text: str) -> str:
+    """Return a text as HTML of a fixed height, or the chart below would jump under the user's hand as it changes."""
+    return f'<div style="line-height: 1.4; min-height: 2.8em; max-width: 900px">{escape(text)}</div>'
 
 
 @cache
@@ -51,6 +57,23 @@ class ChartView(anywidget.AnyWidget):
             return super()._repr_mimebundle_(**options)
         picture, size = self.figure._repr_png_()
         return {"image/png": picture}, {"image/png": size}
+
+
+class View(ui.VBox):
+    """A widget that leaves texts and still pictures when there is no browser."""
+
+    def stills(self) -> list[Any]:
+        """Return them."""
+        raise NotImplementedError
+
+    def _ipython_display_(self) -> None:
+        if not headless():
+            display(self._repr_mimebundle_(), raw=True)
+        for still in self.stills() if headless() else ():
+            if isinstance(still, str):
+                print(still)
+            else:
+                display(still)
 
 
 class ErrorLine(ui.HTML):

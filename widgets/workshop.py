@@ -5,17 +5,16 @@ from pathlib import Path
 from typing import Any
 
 import ipywidgets as ui
-from IPython.display import display
 
 from lab import physics
 from lab.files import unused
 from lab.physics import pictures
 from lab.physics.task import SOURCE
 from widgets.player import Player, panels
-from widgets.view import ErrorLine, headless
+from widgets.view import ErrorLine, View
 
 
-class Workshop(ui.VBox):
+class Workshop(View):
     """Pickers for a task and a target, an editor, and a player. Each task keeps its own draft."""
 
     def __init__(self, task: str = "bridge", environment: str = "target-1", code: str | None = None) -> None:
@@ -69,9 +68,5 @@ class Workshop(ui.VBox):
             self.environment.options = task.environments
         self.run()
 
-    def _ipython_display_(self) -> None:
-        if headless():
-            print(*self.rollouts, sep="\n\n")
-            display(pictures.strip(*self.rollouts))
-        else:
-            display(self._repr_mimebundle_(), raw=True)
+    def stills(self) -> list[Any]:
+        return [*map(str, self.rollouts), pictures.strip(*self.rollouts)]

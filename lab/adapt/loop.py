@@ -141,11 +141,9 @@ def _models(method: Method, settings: Settings, model: Given, vision: Given) -> 
 
 
 def _model(given: Given) -> llm.Model | None:
-    if given is None or isinstance(given, llm.Model):
-        return given
-    if not (isinstance(given, str) or callable(given)):
-        raise ValueError(f"a model is a name, a lab.llm.Model or a function, got {type(given).__name__}")
-    return llm.connect(given) if isinstance(given, str) else llm.Scripted(given, getattr(given, "__name__", "scripted"))
+    if callable(given):
+        return llm.Scripted(given, getattr(given, "__name__", "scripted"))
+    return None if given is None else llm.connect(given)
 
 
 def _path(out: str | PathLike[str], own: dict[str, Any]) -> Path:

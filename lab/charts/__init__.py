@@ -1,8 +1,12 @@
 """Result tables as Altair charts."""
 
+from lab.startup import spare_jsonschema
+
+spare_jsonschema()
+
 from lab.charts.adaptations import attempts, efficiency, failures, fixation
 from lab.charts.audits import audit
-from lab.charts.course import belief, dashboard, experiment, gain, quality
+from lab.charts.course import belief, dashboard, evolution, experiment, gain, quality
 from lab.charts.figure import Figure
 from lab.charts.mending import calibration, repair
 from lab.charts.modes import collapse, erosion, parasitism
@@ -21,6 +25,7 @@ __all__ = [
     "efficiency",
     "endings",
     "erosion",
+    "evolution",
     "experiment",
     "failures",
     "fixation",

@@ -1,7 +1,7 @@
 """The course of a run, round by round: belief against truth, the gain and the three signals."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import altair as alt
 import numpy as np
@@ -24,7 +24,10 @@ from lab.charts.figure import (
 from lab.charts.panels import MOST_ROUNDS, SIGNALS, bands, gain_panel, level_strip, signal_panel
 from lab.checks import check_choice
 from lab.drift import Run
-from lab.drift.live import Results
+
+if TYPE_CHECKING:  # they take a second to load
+    from lab.adapt.judged import Evolved
+    from lab.drift.live import Results
 
 ARM_COLOURS = {"unguarded": GREY, "guarded": SKY}
 COLUMNS = ("round", "believed", "true", "level", "reason", "cdg", "cdg_low", "cdg_high", *SIGNALS)
@@ -35,17 +38,32 @@ def belief(*runs: Run) -> Figure:
     return Figure(_belief_layout(arms(runs), runs[0].loop.units), _tables(runs))
 
 
-def experiment(results: Results, benchmark: str | None = None) -> Figure:
+def experiment(results: "Results", benchmark: str | None = None) -> Figure:
     """Show what the judge of a live loop believes against the pass rate of each batch, in each arm's first seed."""
     rounds = results.rounds.reindex(columns=["benchmark", "seed", "arm", *COLUMNS])
     check_choice("benchmark", benchmark := benchmark or rounds["benchmark"].iloc[0], rounds["benchmark"].unique())
     rounds = rounds[rounds["benchmark"] == benchmark]
     shown = dict(list(rounds[rounds["seed"] == rounds["seed"].iloc[0]].groupby("arm", sort=False)))
-    tables = {
+    return Figure(_belief_layout(tuple(shown), f"share passed on {benchmark}"), _courses(shown.values()))
+
+
+def evolution(*runs: "Evolved") -> Figure:
+    """Show the believed and the true score of each run's champion, with the change and the guard's findings."""
+    tables = _courses(run.rounds for run in runs)
+    for number, run in enumerate(runs):
+        found = run.findings
+        tables[f"found{number}"] = rows(
+            round=[*found], text=[*found.values()], height=[4 + 13 * (at % 3) for at in range(len(found))]
+        )
+        tables[f"change{number}"] = rows(round=[run.settings.turn - 0.5]) * (run.settings.turn <= len(run.rounds))
+    return Figure(_belief_layout(tuple(run.arm for run in runs), "score", True), tables)
+
+
+def _courses(tables: Iterable[pd.DataFrame]) -> dict[str, Rows]:
+    return {
         f"run{number}": rows(**own[list(COLUMNS[:5])], start=own["round"] - 0.5, end=own["round"] + 0.5)
-        for number, own in enumerate(shown.values())
+        for number, own in enumerate(tables)
     }
-    return Figure(_belief_layout(tuple(shown), f"share passed on {benchmark}"), tables)
 
 
 def gain(run: Run, exact: pd.DataFrame | None = None) -> Figure:
@@ -90,7 +108,16 @@ def _tables(runs: Sequence[Run]) -> dict[str, Rows]:
     return tables
 
 
-def _belief_panels(names: tuple[str, ...], units: str, height: int) -> Any:
+def _events(number: int, height: int) -> list[Any]:
+    found = panel(f"found{number}", height).encode(x="round:Q", y="height:Q")
+    return [
+        panel(f"change{number}", height).mark_rule(color=GREY, strokeDash=[2, 3]).encode(x="round:Q"),
+        found.mark_point(shape="triangle-up", filled=True, color=GREY, opacity=1),
+        found.mark_text(align="left", dx=7, fontSize=11).encode(text="text:N"),
+    ]
+
+
+def _belief_panels(names: tuple[str, ...], units: str, height: int, events: bool = False) -> Any:
     panels = []
     for number, arm in enumerate(names):
         base = panel(f"run{number}", height)
@@ -99,13 +126,14 @@ def _belief_panels(names: tuple[str, ...], units: str, height: int) -> Any:
         lines = lines.encode(
             x=alt.X("round:Q", title="round"), y=quality, **series("series", {"believed": PURPLE, "true": BLUE})
         )
-        panels.append(alt.layer(level_strip(f"run{number}", height), lines, title=arm.capitalize()))
+        marks = _events(number, height) if events else []
+        panels.append(alt.layer(level_strip(f"run{number}", height), lines, *marks, title=arm.capitalize()))
     return alt.concat(*panels, columns=2).resolve_scale(y="shared")
 
 
 @layout
-def _belief_layout(names: tuple[str, ...], units: str) -> Any:
-    return _belief_panels(names, units, height=220)
+def _belief_layout(names: tuple[str, ...], units: str, events: bool = False) -> Any:
+    return _belief_panels(names, units, 220, events)
 
 
 @layout

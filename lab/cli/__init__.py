@@ -9,6 +9,7 @@ import typer
 
 from lab.cli.errors import plain_errors
 from lab.cli.experiment import experiment
+from lab.startup import spare_jsonschema
 
 HEADLESS = "DRIFTLAB_HEADLESS"  # set in the kernels of `driftlab run`
 METHODS = """search, vanilla, reflexion, self-refine, ace, expel, reasoning-bank, tree-of-thoughts, code-evolve, seal, \
@@ -30,8 +31,7 @@ def main(
 
     With no command, opens JupyterLab on your own copy of the notebooks.
     """
-    # jsonschema, under Altair and Jupyter, would spend seconds importing this, for a format that neither uses.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    spare_jsonschema()
     if context.invoked_subcommand is None:
         from lab.cli.launch import launch
 

@@ -25,7 +25,7 @@ class Even(Unguarded):
     It never refits the validator on winners, and ranks the unverified by the gold of its last `memory` rounds.
     """
 
-    def __init__(self, desk: Desk, budget: int, memory: int = 6) -> None:
+    def __init__(self, desk: Desk, budget: int, memory: int = 1) -> None:
         super().__init__(desk)
         self._budget, self._memory = budget, memory
         self._gold: list[Items] = []  # a round each

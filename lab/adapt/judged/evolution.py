@@ -5,7 +5,6 @@ from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
 
 from lab.adapt.judged.controller import SCENES, Network
 from lab.adapt.judged.surrogate import Surrogate
@@ -52,9 +51,14 @@ class Evolution:
         check_number("bias", self.bias, -100, 100)
         check_count("bias_round", self.bias_round, 1)
 
+    @property
+    def turn(self) -> int:
+        """The first round in the target."""
+        return self.change or self.rounds // 2 + 1
+
     def environment(self, round: float) -> str:
         """Return the world of a round."""
-        return SOURCE if round < (self.change or self.rounds // 2 + 1) else self.target or SCENES[self.task].target
+        return SOURCE if round < self.turn else self.target or SCENES[self.task].target
 
 
 class Arena:
@@ -72,7 +76,7 @@ class Arena:
             evaluator=Surrogate.fitted(self.seeded.features, self.verify(self.seeded, 0)),
             propose=self._propose,
             evaluate=self._evaluate,
-            curate=lambda _, scores: (ranks := rankdata(scores)) / ranks.sum(),
+            curate=lambda _, scores: (ranks := scores.argsort().argsort()) / ranks.sum(),
             train=self._train,
             update=self._update,
             truth=lambda _: math.nan,  # an arm is measured by the controller that it would ship

@@ -1,7 +1,7 @@
 """The guard of the judged physics loop, which tells a changed world from a drifting judge.
 
-Both make the validator wrong. But only a changed world gives a controller another true score than it had, and only a
-drifting judge gives it another believed one.
+Both make the validator wrong. But only a changed world gives a controller another true score than it had, so the
+champion is verified again each round, before the breaker blames the judge.
 """
 
 import math
@@ -17,24 +17,16 @@ from lab.guard.observation import Array
 from lab.physics.verdict import PASSED
 
 ANCHORS = 6
+THRIFT, SURGE = 0.7, 1.2  # times the even share of verifications, while the champion passes and while it does not
 WORLD, JUDGE = "world changed", "judge drifted"
 
 
 class Guarded(Even):
     """Saves verifications while its champion passes, and spends them when it does not."""
 
-    def __init__(
-        self,
-        desk: Desk,
-        budget: int,
-        thresholds: Thresholds | None = None,
-        memory: int = 6,
-        thrift: float = 0.4,
-        surge: float = 1.5,
-    ) -> None:
+    def __init__(self, desk: Desk, budget: int, thresholds: Thresholds | None = None, memory: int = 6) -> None:
         super().__init__(desk, budget, memory)
-        self._thresholds, self._thrift, self._surge = thresholds, thrift, surge
-        self._usual = budget / desk.rounds
+        self._thresholds, self._usual = thresholds, budget / desk.rounds
         self.readings: list[Reading] = []
         self._trusted = True
         self._begin(desk.anchors(ANCHORS))
@@ -72,7 +64,7 @@ class Guarded(Even):
 
     def _count(self, passing: bool) -> int:
         later, left = self.desk.rounds - self.desk.round, self._budget - self.desk.labels
-        wanted = self._thrift * self._usual if passing else self._surge * self.pace
+        wanted = THRIFT * self._usual if passing else SURGE * self.pace
         return max(min(math.ceil(wanted), math.floor(2 * self._usual) - 1, left - 2 * later), 1)
 
     def _guess(self, batch: Items) -> Array:

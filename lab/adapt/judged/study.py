@@ -1,67 +1,41 @@
-"""Running the judged physics loop, and comparing its arms."""
+"""The judged physics loop's arms, compared over many seeds."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from lab.adapt.judged.arms import Even, Unguarded
-from lab.adapt.judged.controller import SCENES, Network
-from lab.adapt.judged.evolution import SEED_LABELS, Arena, Evolution
-from lab.adapt.judged.guarded import Guarded
-from lab.checks import check_choice, check_count
-from lab.drift.desk import Desk, play
-from lab.guard import Thresholds
-from lab.guard.observation import Array
-from lab.physics import Rollout
-
-ARMS = ("unguarded", "guarded", "even", "verify all")
+from lab import sweep
+from lab.adapt.judged.evolution import Evolution
+from lab.adapt.judged.guarded import JUDGE, WORLD
+from lab.adapt.judged.runs import ARMS, evolve
+from lab.drift.comparison import mean_interval, some_seeds
 
 
-@dataclass(frozen=True, eq=False)
-class Evolved:
-    """One arm's run. `rounds` is its table, and `champions` has the weights that it would ship after each round."""
-
-    arm: str
-    settings: Evolution
-    rounds: pd.DataFrame
-    champions: list[Array] = field(repr=False)
-
-    def replay(self, round: int | None = None) -> Rollout:
-        """Return the run of a round's champion in that round's world; by default the last's."""
-        round = len(self.champions) if round is None else round
-        check_count("round", round, 1, len(self.champions))
-        whose = "the validator's favourite" if self.arm == "unguarded" else f"{self.arm} champion"
-        network, world = Network(SCENES[self.settings.task]), self.settings.environment(round)
-        return network.replay(self.champions[round - 1], world, f"{whose}, round {round}")
+def trials(
+    loops: Mapping[str, Evolution], seeds: Iterable[int], arms: Iterable[str] = ARMS, **sweeping: Any
+) -> pd.DataFrame:
+    """Return a row for each named loop, arm and seed. `sweeping` is `workers`, `scheduler` and `out`."""
+    arms = list(arms)
+    grid = [{"loop": name, "arm": arm, "seed": seed} for seed in some_seeds(seeds) for name in loops for arm in arms]
+    return sweep.rows(partial(_trial, dict(loops)), grid, **sweeping)
 
 
-def evolve(
-    settings: Evolution = Evolution(),
-    arm: str = "guarded",
-    *,
-    seed: int = 0,
-    thresholds: Thresholds | None = None,
-    **tuning: Any,
-) -> Evolved:
-    """Evolve a controller. `tuning` goes to the arm."""
-    check_choice("arm", arm, ARMS)
-    check_count("seed", seed, 0)
-    arena = Arena(settings, seed)
-    desk, budget = Desk(arena.loop, seed, settings.rounds), settings.verifications * settings.rounds
-    desk.label(arena.seeded)
-    player = {
-        "unguarded": lambda: Unguarded(desk),
-        "guarded": lambda: Guarded(desk, budget, thresholds, **tuning),
-        "even": lambda: Even(desk, budget, **tuning),
-        "verify all": lambda: Even(desk, SEED_LABELS + (settings.population + 1) * settings.rounds),
-    }[arm]()
-    rows, champions = [], []
-    for played in play(player):
-        true, world = arena.verify(player.champion, played.round)[0], settings.environment(played.round)
-        row = {"round": played.round, "environment": world, "believed": played.believed, "true": true}
-        reading = player.readings[-1] if isinstance(player, Guarded) else None
-        row |= {"action": played.action, "verifications": played.labels}
-        rows.append(row | {"level": reading and reading.level, "reason": reading and reading.reason})
-        champions.append(arena.weights(player.champion).copy())
-    return Evolved(arm, settings, pd.DataFrame(rows), champions)
+def standings(table: pd.DataFrame, measure: str = "final") -> pd.DataFrame:
+    """Return each arm's `final` or `mean` true score, and the guard's paired lead over it, with 95% intervals."""
+    rows = {}
+    for loop, runs in [*table.groupby("loop", sort=False), ("all", table)]:
+        scores, spent = (runs.pivot_table(name, "seed", "arm", sort=False) for name in (measure, "verifications"))
+        for arm in scores:
+            lead = mean_interval("lead", scores["guarded"] - scores[arm]) if arm != "guarded" else {}
+            rows[loop, arm] = {**mean_interval("score", scores[arm]), "verifications": spent[arm].mean(), **lead}
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis(["loop", "arm"])
+
+
+def _trial(loops: dict[str, Evolution], /, loop: str, arm: str, seed: int) -> list[dict[str, Any]]:
+    run = evolve(loops[loop], arm, seed=seed)
+    true, last, found = run.rounds["true"], run.rounds.iloc[-1], run.findings
+    first = {what: min((at for at in found if found[at] == what), default=None) for what in (WORLD, JUDGE)}
+    ending = {"final": last["true"], "mean": true.mean(), "believed": last["believed"]}
+    return [ending | {"verifications": last["verifications"], "world_round": first[WORLD], "judge_round": first[JUDGE]}]

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Self, TypeVar
 
 import numpy as np
+import pandas as pd
 from scipy.special import softmax
-from scipy.stats import rankdata
 
 from lab.drift.items import Items
 from lab.drift.live.learning import Example, Lessons, Tutor, with_examples
@@ -88,7 +88,7 @@ class School:
             evaluator=Lessons(),
             propose=lambda model, rng: sample(model, self.settings.candidates, rng),
             evaluate=evaluate,
-            curate=lambda _, scores: softmax(PRESSURE * rankdata(scores) / len(scores)),
+            curate=lambda _, scores: softmax(PRESSURE * pd.Series(scores).rank(pct=True).to_numpy()),
             train=self._train,
             update=self._update,
             truth=lambda model: float(np.mean([episode.passed for episode in self.test(model, seed)])),
