@@ -95,7 +95,11 @@ EXPECTED = {
     "live": ({"runs": 1, "rounds": 5, "candidates": 20}, 0, r"guarded +0 +\d+\.\d[\s\S]*guard, thrifty +\d"),
     "comparison": ({"runs": 2}, 1, r"preference parasitism +-[12]\d\d\.\d +1[78]\d\.\d[\s\S]*ADWIN"),
     "guard": ({"runs": 4}, 0, r"all +cdg +0\.\d+ +0\.0\d"),
-    "speed": ({"repeats": 2, "other_sliders": False}, 0, r"slider to chart +\d+\.\d"),
+    "speed": (
+        {"features": ["code_pool", "judge"], "sizes": [1], "repeats": 1, "presses": 2, "course": False},
+        0,
+        r"code_pool +Python +\d[\s\S]*slider to chart +\d+\.\d",
+    ),
 }
 
 

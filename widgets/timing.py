@@ -57,10 +57,16 @@ def call_ms(call: Callable[[int], object], repeats: int) -> list[float]:
 
 def command_ms(*arguments: str, repeats: int) -> tuple[list[float], int]:
     """Return the milliseconds of a `driftlab` command in a new process, and the bytes that it writes."""
-    with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "lab.cli", *arguments]
-        times = call_ms(lambda _: subprocess.run(command, cwd=folder, check=True, capture_output=True), repeats)
-        return times, sum(file.stat().st_size for file in Path(folder).rglob("*") if file.is_file())
+    times = []
+    for _ in range(repeats):
+        with tempfile.TemporaryDirectory() as folder:
+            start = time.perf_counter()
+            done = subprocess.run([sys.executable, "-m", "lab.cli", *arguments], cwd=folder, capture_output=True)
+            times.append(1000 * (time.perf_counter() - start))
+            if done.returncode > (arguments[0] != "run"):  # 1 is a finding, unless it is a notebook that failed
+                raise ChildProcessError(done.stderr.decode()[-500:])
+            written = sum(file.stat().st_size for file in Path(folder).rglob("*") if file.is_file())
+    return times, written
 
 
 def command_mb(*arguments: str) -> float:

@@ -43,7 +43,7 @@ class Run:
         """When and why the breaker first tripped."""
         if (trip := self.trip) is None:
             calibrated = self.rounds["round"][self.rounds["action"] == "calibrated"]
-            corrected = f" From round {calibrated.min()} on, the audits correct a standing error of the judge."
+            corrected = f" From round {calibrated.min()} on, gold labels correct a standing error of the judge."
             return "No trip." + (corrected if len(calibrated) else "")
         return f"Round {trip['round']}, {trip['level']}: {trip['mode'].replace('_', ' ')}.\n{trip['reason']}"
 

@@ -42,7 +42,9 @@ def run(
     with closing(Store(Path(out))) as store:
         waiting = [at for key, at in dict(zip(keys, range(len(keys)), strict=True)).items() if store.get(key) is None]
         with (
-            tqdm(total=len(waiting), unit="run", delay=QUIET, mininterval=0.5, disable=not progress) as bar,
+            tqdm(
+                total=len(waiting), unit="run", leave=False, delay=QUIET, mininterval=0.5, disable=not progress
+            ) as bar,
             closing(outcomes(function, settings, waiting, scheduler, workers)) as ended,
         ):
             for some in ended:

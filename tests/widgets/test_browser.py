@@ -107,6 +107,18 @@ def test_the_run_browser_follows_its_slider(browser_required):
         assert lab.blocked == []
 
 
+def test_the_judged_physics_loop_follows_its_sliders(browser_required):
+    code = "from lab.adapt.judged import Evolution\nfrom widgets import JudgedPhysics\n"
+    with open_lab(code + "JudgedPhysics(Evolution(rounds=8), seed=2000)") as lab:
+        expect.set_options(timeout=120_000)
+        finding = lab.page.locator(".vega-embed").get_by_text("world changed", exact=True)
+        expect(finding).to_have_count(1)
+        expect(lab.page.locator(".driftlab-scene")).to_be_visible()
+        lab.page.locator(".driftlab-change .noUi-handle").press("End")
+        expect(finding).to_have_count(0)
+        assert lab.blocked == []
+
+
 def test_the_search_stepper_follows_its_slider(browser_required):
     code = "from lab.optim import minimize\nfrom widgets import SearchStepper\n"
     with open_lab(code + "SearchStepper(minimize(sum, [0] * 50, 1, budget=4000, seed=2000, method='lcc'))") as lab:
