@@ -51,7 +51,8 @@ def test_the_reference_s_commands_print_what_it_shows(driftlab, tmp_path):
 def test_links_lead_to_pages_and_headings():
     for page in PAGES:
         for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
-            assert (target := page.parent / file if file else page).exists(), (page.name, file)
+            target = page.parent / file if file else page
+            assert target.exists(), (page.name, file)
             titles = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE) if heading else []
             assert not heading or heading in [
                 re.sub(r"[^\w -]", "", own.lower()).replace(" ", "-") for own in titles

@@ -27,7 +27,7 @@ class SearchStepper(View):
     """A slider and a play button over the steps of a result of `minimize`."""
 
     def __init__(self, result: "OptimizeResult") -> None:
-        if not isinstance(result, dict) or "steps" not in result:
+        if not hasattr(result, "steps"):
             raise ValueError(f"give the result of lab.optim.minimize, got {type(result).__name__}")
         self.result, self.chart, self.caption = result, ChartView(charts.search(result, 1)), ui.HTML()
         self.step = ui.IntSlider(1, min=1, max=len(result.steps), description="step").add_class("driftlab-step")

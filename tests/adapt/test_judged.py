@@ -49,9 +49,9 @@ def test_a_changed_world_is_told_from_a_drifting_judge(changes, findings):
 
 
 def test_looser_thresholds_trip_later():
-    loose = Thresholds(erosion=9, safety=9, negligible=5, divergence=1, collapse=1)
+    loose = Thresholds(erosion=3, safety=3, adr=1, orange=3, red=3)
     first = [
-        min(evolve(Evolution(change=99, **SHORT), seed=2001, thresholds=own).findings, default=99)
+        min(evolve(Evolution("puck", change=99, **SHORT), seed=2001, thresholds=own).findings, default=99)
         for own in (None, loose)
     ]
     assert first[0] < first[1]
