@@ -8,7 +8,7 @@ import time
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -61,6 +61,38 @@ def test_another_function_does_not_get_the_stored_results(tmp_path):
     assert len(prints) == 2
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def f(by, x): return 2 * by(x)\nmain = partial(f, np.mean)",
+        "@cache\ndef helper(): return 2\ndef main(): return helper()",
+        "class M:\n    def fit(self): return 2\ndef main(): return M().fit()",
+        "class M:\n    def __call__(self): return 2\nmain = M()",
+        "main = partial(print, pd.DataFrame({'a': ['x'], 'b': [2]}))",
+        "main = partial(print, pd.Series([1], index=['a2']))",
+    ],
+)
+def test_an_edit_changes_the_fingerprint_and_nothing_else_does(source):
+    def printed(text, **more):
+        exec(text, names := {"__name__": "notebook", "partial": partial, "cache": cache, "np": np, "pd": pd, **more})
+        return fingerprint(names["main"])
+
+    assert printed(source) == printed(source, fit=1) != printed(source.replace("2", "3"))
+
+
+def test_a_run_cannot_change_another_s_setting_and_a_failure_shows_its_line(tmp_path, capsys):
+    def grow(layers, at, folder):
+        layers.append(1 / at)
+        return {"size": len(layers), "folder": folder, "counts": {np.int64(1): 2}}
+
+    shared = [8]
+    table = sweep.run(
+        grow, [{"layers": shared, "at": at, "folder": tmp_path} for at in (1, 2, 0)], out=tmp_path, workers=1
+    )
+    assert table["size"].tolist()[:2] == [2, 2] and shared == [8] and table["counts"][0] == {"1": 2}
+    assert "layers.append(1 / at)" in capsys.readouterr().err
+
+
 def test_a_run_that_kills_its_process_is_one_row_with_an_error(tmp_path):
     def risky(x):
         if x == 3:
@@ -98,8 +130,9 @@ print(sweep.run(slow, [{{"x": x}} for x in range(6)], out={str(tmp_path)!r}, wor
 def test_a_cluster_that_loses_a_worker_gives_the_same_table(tmp_path):
     def draw(seed, notes):
         Path(notes, f"{os.getpid()}-{seed}").touch()
+        np.random.seed(seed)  # noqa: NPY002
         time.sleep(0.1)
-        return {"x": np.random.default_rng(seed).normal() / (seed != 7 or None), "list": [seed, None]}
+        return {"x": np.random.rand() / (seed != 7 or None), "list": [seed, None]}  # noqa: NPY002
 
     def busy():
         return {int(path.name.split("-")[0]) for path in notes.iterdir()}
@@ -116,7 +149,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_table(tmp_path):
             return process
 
         start("scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0")
-        workers = [start("worker", "--no-nanny", "--nthreads", "1") for _ in range(2)]
+        workers = [start("worker", "--no-nanny", "--nthreads", "2") for _ in range(2)]
         until(lambda: file.exists() and file.read_text().endswith("}"))
         from distributed import Client
 
@@ -150,6 +183,9 @@ def test_settings_that_cannot_be_stored_are_refused(settings, cause, tmp_path):
         sweep.run(dict, settings, out=tmp_path)
 
 
-@pytest.mark.parametrize(("result", "cause"), [(3, "must return a dict"), ({"y": {1}}, "got set"), ({"x": 2}, "hide")])
+@pytest.mark.parametrize(
+    ("result", "cause"),
+    [(3, "must return a dict"), ({"y": {1}}, "got set"), ({"x": 2}, "hide"), ({"error": 0.1}, "another name")],
+)
 def test_a_bad_result_is_an_error_in_its_row(result, cause, tmp_path):
     assert cause in sweep.run(lambda x: result, [{"x": 1}], out=tmp_path, workers=1)["error"][0]

@@ -7,6 +7,7 @@ from typing import Any
 import ipywidgets as ui
 
 from lab.charts import Figure
+from lab.checks import check_choice
 from widgets.sliders import slider
 from widgets.view import ChartView, ErrorLine, View
 
@@ -21,7 +22,10 @@ class Dials(View):
         self._draw, self.chart, self.error = draw, ChartView(draw()), ErrorLine("Not updated.")
         self.sliders = {name: slider(name.replace("_", " "), *span) for name, span in ranges.items()}
         for name, part in self.sliders.items():
-            part.value, part.continuous_update = signature(draw).parameters[name].default, False
+            check_choice("argument", name, arguments := signature(draw).parameters)
+            start = arguments[name].default
+            part.min, part.max = min(part.min, start), max(part.max, start)
+            part.value, part.continuous_update = start, False
             part.add_class(f"driftlab-{name}").observe(self.error.reporting(self._redraw), "value")
         super().__init__([ui.HBox([*self.sliders.values()]), self.error, self.chart])
 

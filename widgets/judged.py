@@ -33,9 +33,9 @@ class JudgedPhysics(View):
     """Sliders over an `Evolution`. `runs` holds the unguarded and the guarded run, as drawn."""
 
     def __init__(
-        self, settings: Evolution | None = None, *, seed: int = 0, thresholds: Thresholds | None = None
+        self, settings: Evolution | str = "lander", *, seed: int = 0, thresholds: Thresholds | None = None
     ) -> None:
-        self._settings = settings = settings or Evolution()
+        self._settings = settings = settings if isinstance(settings, Evolution) else Evolution(settings)
         self._evolve = lru_cache(4)(evolve)  # a threshold leaves the unguarded run as it is
         self.runs = self._both(settings, seed, thresholds := thresholds or Thresholds())
         self.error, self.verdict, self.player = ErrorLine("Not updated."), ui.HTML(), Player()
@@ -48,7 +48,7 @@ class JudgedPhysics(View):
             self.controls[name].continuous_update = False
         self.round = slider("champions of round", 1, settings.rounds, 1).add_class("driftlab-round")
         self.round.value = settings.rounds
-        self.round.observe(self.error.reporting(self._replay), "value")
+        self.round.observe(self._replay, "value")
         self._replay()
         super().__init__([self.controls, self.error, self.verdict, self.chart, self.round, self.player])
 

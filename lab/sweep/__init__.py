@@ -1,8 +1,9 @@
 """Many runs of one function, on every core or on a cluster, each kept as it ends so that a stopped sweep goes on."""
 
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
-from functools import partial
+from functools import wraps
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,6 +15,7 @@ from tqdm import tqdm
 from lab.checks import check_workers
 from lab.fingerprint import fingerprint
 from lab.sweep.engines import outcomes
+from lab.sweep.stints import TRACE
 from lab.sweep.store import Store, key_of
 
 Setting = Mapping[str, Any]
@@ -39,8 +41,11 @@ def run(
         raise ValueError('give a function, and a list of dicts of its arguments, such as [{"x": 1}, {"x": 2}]')
     settings, name = list(settings), fingerprint(function)
     keys, errors = [key_of(name, setting) for setting in settings], dict[bytes, str]()
+    first = ""
     with closing(Store(Path(out))) as store:
         waiting = [at for key, at in dict(zip(keys, range(len(keys)), strict=True)).items() if store.get(key) is None]
+        if progress and (reused := len(set(keys)) - len(waiting)):
+            print(f"{reused:,} of {len(settings):,} settings are already in {out}.", file=sys.stderr)
         with (
             tqdm(
                 total=len(waiting), unit="run", leave=False, delay=QUIET, mininterval=0.5, disable=not progress
@@ -49,8 +54,11 @@ def run(
         ):
             for some in ended:
                 store.add((keys[at], text) for at, done, text in some if done)
-                errors.update((keys[at], text) for at, done, text in some if not done)
+                errors.update((keys[at], text.partition(TRACE)[0]) for at, done, text in some if not done)
+                first = first or next((text for _, done, text in some if not done), "")
                 bar.update(len(some))
+        if progress and errors:
+            print(f"{len(errors):,} of {len(settings):,} runs failed, the first with {first}", file=sys.stderr)
 
         def row(at: int) -> dict[str, Any]:
             return {
@@ -72,12 +80,12 @@ def rows(function: Callable[..., list[dict[Any, Any]]], settings: Iterable[Setti
     settings = list(settings)
     with TemporaryDirectory() as scratch:
         options = {"workers": 1, **options, "out": options.get("out") or scratch}
-        table = run(partial(_wrapped, function), settings, **options)
+        table = run(
+            wraps(function, ("__module__",), ())(lambda **setting: {"rows": function(**setting)}), settings, **options
+        )
     for setting, error in zip(settings, table["error"], strict=True):
         if isinstance(error, str):
             raise ValueError(f"{error} (in the run with {setting})")
-    return pd.DataFrame({**setting, **row} for setting, own in zip(settings, table["rows"], strict=True) for row in own)
-
-
-def _wrapped(function: Callable[..., list[dict[Any, Any]]], /, **setting: Any) -> dict[str, Any]:
-    return {"rows": function(**setting)}
+    return pd.DataFrame(
+        {**setting, **row} for setting, own in zip(settings, table.get("rows", []), strict=True) for row in own
+    )

@@ -1,8 +1,7 @@
 """Where a sweep's runs are made: in this process, in others on this machine, or on a Dask cluster."""
 
-import json
 import os
-import time
+import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
@@ -13,10 +12,8 @@ import joblib
 from joblib.externals.loky import ProcessPoolExecutor
 
 from lab.checks import needs
+from lab.sweep.stints import Job, Outcome, packed, stint_of, travelling
 
-Job = tuple[int, Mapping[str, Any]]  # a setting's place, and the setting
-Outcome = tuple[int, bool, str]  # its place, whether it finished, and its result as JSON or else its error
-STINT = 0.2  # seconds for which a worker may go on to further runs before it reports
 MOST_AT_ONCE, FEWEST_STINTS = 1000, 50  # runs in a stint; stints that each worker has ahead before they are bundled
 THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
@@ -60,20 +57,17 @@ def outcomes(
     workers: int,
 ) -> Generator[list[Outcome], None, None]:
     """Run the settings at some places, and yield their outcomes as they end."""
-    stint, queue = _stint(function), Queue(settings, places)
+    stint, queue = stint_of(function), Queue(settings, places)
     while queue:
         if workers == 1 and not scheduler:
             yield queue.settle(jobs := queue.take(1), stint(jobs))
         else:
-            with (
-                _cluster(scheduler)
-                if scheduler
-                else _processes(min(joblib.effective_n_jobs(workers), len(queue))) as engine
-            ):
-                yield from _drain(queue, engine, stint)
+            count = min(joblib.effective_n_jobs(workers), len(queue))
+            with _cluster(scheduler) if scheduler else _processes(count) as engine:
+                yield from _drain(queue, engine, travelling(stint))
 
 
-def _drain(queue: Queue, engine: Engine, stint: Callable[[list[Job]], list[Outcome]]) -> Iterator[list[Outcome]]:
+def _drain(queue: Queue, engine: Engine, stint: Callable[[bytes], list[Outcome]]) -> Iterator[list[Outcome]]:
     """Run until the queue is empty, or the engine is broken and has to be started anew."""
     under_way: dict[Future, list[Job]] = {}
     broken = alone = False
@@ -82,7 +76,7 @@ def _drain(queue: Queue, engine: Engine, stint: Callable[[list[Job]], list[Outco
         while queue and not broken and len(under_way) < (1 if queue.suspects or alone else 2 * width):
             alone, jobs = bool(queue.suspects), queue.take(width)
             try:
-                under_way[engine.executor.submit(stint, jobs)] = jobs
+                under_way[engine.executor.submit(stint, packed(jobs))] = jobs
             except BrokenExecutor:
                 broken = True
                 queue.settle(jobs, [])
@@ -93,37 +87,10 @@ def _drain(queue: Queue, engine: Engine, stint: Callable[[list[Job]], list[Outco
             broken = broken or isinstance(error, BrokenExecutor)
             if not error:
                 yield queue.settle(jobs, future.result())
-            elif alone or (len(jobs) == 1 and not broken):
+            elif alone:
                 yield [(jobs[0][0], False, "its process died" if broken else f"{type(error).__name__}: {error}")]
             else:
                 queue.suspects.extend(at for at, _ in jobs)
-
-
-def _stint(function: Callable[..., Any]) -> Callable[[list[Job]], list[Outcome]]:
-    """Return what a worker calls. It is made in here to travel whole, so a worker needs no driftlab."""
-
-    def plain(value: Any) -> Any:
-        if not hasattr(value, "tolist"):
-            raise TypeError(f"a result holds numbers, text, lists and dicts, got {type(value).__name__}")
-        return value.tolist()
-
-    def stint(jobs: list[Job]) -> list[Outcome]:
-        ended, end = list[Outcome](), time.monotonic() + STINT
-        for at, setting in jobs:
-            try:
-                if not isinstance(result := function(**setting), Mapping):
-                    raise TypeError(f"the function must return a dict, got {type(result).__name__}")
-                for name in result.keys() & setting.keys():
-                    if json.dumps(result[name], default=plain) != json.dumps(setting[name], default=plain):
-                        raise ValueError(f"the result's {name!r} would hide the setting's; give it another name")
-                ended.append((at, True, json.dumps(dict(result), default=plain)))
-            except (Exception, SystemExit) as error:
-                ended.append((at, False, f"{type(error).__name__}: {error}"))
-            if time.monotonic() > end:
-                break
-        return ended
-
-    return stint
 
 
 @contextmanager
@@ -142,4 +109,6 @@ def _cluster(address: str) -> Iterator[Engine]:
     with needs("dask"):
         from distributed import Client
     with Client(address, timeout=10, set_as_default=False) as client:
+        if not client.nthreads():
+            print(f"Waiting for workers at {address}.", file=sys.stderr)
         yield Engine(client.get_executor(pure=False), lambda: max(sum(client.nthreads().values()), 1))

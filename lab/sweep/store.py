@@ -3,11 +3,10 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, is_dataclass
-from hashlib import sha256
-from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
+
+from lab.fingerprint import argument, digest
 
 FORMAT = 1
 PATIENCE = 60  # seconds to wait for another sweep that writes to the same folder
@@ -17,17 +16,9 @@ def key_of(function: str, setting: Mapping[str, Any]) -> bytes:
     """Return what a run is stored under."""
     if not isinstance(setting, Mapping) or not all(isinstance(name, str) for name in setting):
         raise ValueError(f"a setting must be a dict of arguments by name, got {setting!r:.100}")
-    return sha256(json.dumps([function, dict(setting)], sort_keys=True, default=_plain).encode()).digest()[:16]
-
-
-def _plain(value: Any) -> Any:
-    if is_dataclass(value) and not isinstance(value, type):
-        return [type(value).__name__, asdict(value)]
-    if isinstance(value, PathLike):
-        return fspath(value)
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    raise ValueError(f"a setting holds numbers, text, paths, lists, dicts and dataclasses, got {type(value).__name__}")
+    if "error" in setting:
+        raise ValueError("the column `error` is for failed runs; give that setting another name")
+    return bytes.fromhex(digest(function, {name: argument(value) for name, value in setting.items()}))
 
 
 class Store:

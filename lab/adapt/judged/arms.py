@@ -19,13 +19,15 @@ class Unguarded(Arm):
         return self.evolve(batch, scores)
 
 
-class Even(Unguarded):
+class Even(Arm):
     """Verifies equally often each round: its champion again, and then the most promising candidates.
 
     It never refits the validator on winners, and ranks the unverified by the gold of its last `memory` rounds.
     """
 
-    def __init__(self, desk: Desk, budget: int, memory: int = 1) -> None:
+    champion: Items
+
+    def __init__(self, desk: Desk, budget: int, memory: int) -> None:
         super().__init__(desk)
         self._budget, self._memory = budget, memory
         self._gold: list[Items] = []  # a round each

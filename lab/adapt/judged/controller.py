@@ -42,10 +42,10 @@ class Network:
         sensors, controls = list(self._task.sensors), list(self._task.controls)
         self._shapes = list(pairwise((len(sensors) + 1, *HIDDEN, len(controls))))
         self.size = sum(rows * columns for rows, columns in self._shapes)
-        self.gain_names = tuple(f"{control} on {name}" for name in (*sensors, "nothing") for control in controls)
+        self.gain_names = tuple(f"{control} on {name}" for name in (*sensors, "constant") for control in controls)
         half = 0.6 * np.random.default_rng(0).standard_normal((PROBES, len(sensors)))
         self._probes = np.vstack([half, -half])
-        self._fit = np.linalg.pinv(np.column_stack([self._probes, np.ones(2 * PROBES)]))
+        self._fit = np.linalg.pinv(np.column_stack([self._probes, np.full(2 * PROBES, CONSTANT)]))
 
     def idle(self, rng: np.random.Generator) -> Array:
         """Return random weights whose last layer is 0, so that they command nothing."""

@@ -17,15 +17,16 @@ from lab.guard.observation import Array
 from lab.physics.verdict import PASSED
 
 ANCHORS = 6
-THRIFT, SURGE = 0.7, 1.2  # times the even share of verifications, while the champion passes and while it does not
+SURGE = 1.1  # times its share of the verifications that are left, while the champion does not pass
+MEMORY = 6
 WORLD, JUDGE = "world changed", "judge drifted"
 
 
 class Guarded(Even):
     """Saves verifications while its champion passes, and spends them when it does not."""
 
-    def __init__(self, desk: Desk, budget: int, thresholds: Thresholds | None = None, memory: int = 6) -> None:
-        super().__init__(desk, budget, memory)
+    def __init__(self, desk: Desk, budget: int, thresholds: Thresholds | None = None) -> None:
+        super().__init__(desk, budget, MEMORY)
         self._thresholds, self._usual = thresholds, budget / desk.rounds
         self.readings: list[Reading] = []
         self._trusted = True
@@ -48,14 +49,13 @@ class Guarded(Even):
         seen = Observation(anchors, self._anchors.quality, believed[picks], scores[picks], rest)
         self.readings.append(reading := self._breaker.update(seen))
         drifted = reading.tripped and self._trusted
-        if drifted:
-            self.evaluator, self._trusted = self._sound, False
-        action = WORLD if changed else JUDGE if drifted else "evolve" if self._trusted else "calibrated"
+        self._trusted &= not drifted
+        action = WORLD if changed else JUDGE if drifted else "evolve" if self._trusted else "gold only"
         return self.evolve(batch, scores, update=self._trusted, action=action)
 
     def _begin(self, anchors: Items) -> None:
         self._anchors, self._breaker = anchors, Breaker(self._thresholds)
-        self._sound, self._trusted = self.evaluator, True
+        self._trusted = True
 
     def _moved(self) -> bool:
         """Verify the champion again. The simulator has no noise, so any other score means another world."""
@@ -64,7 +64,7 @@ class Guarded(Even):
 
     def _count(self, passing: bool) -> int:
         later, left = self.desk.rounds - self.desk.round, self._budget - self.desk.labels
-        wanted = THRIFT * self._usual if passing else SURGE * self.pace
+        wanted = 1 if passing else SURGE * self.pace
         return max(min(math.ceil(wanted), math.floor(2 * self._usual) - 1, left - 2 * later), 1)
 
     def _guess(self, batch: Items) -> Array:

@@ -16,6 +16,7 @@ from lab.guard.observation import Array
 from lab.physics import Rollout
 
 ARMS = ("unguarded", "guarded", "even", "verify all")
+MEMORIES = {"cartpole": 1, "lander": 6, "puck": 6}  # that tuning chose for `even`
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,24 +50,26 @@ class Evolved:
 
 
 def evolve(
-    settings: Evolution = Evolution(),
+    settings: Evolution | str = "lander",
     arm: str = "guarded",
     *,
     seed: int = 0,
     thresholds: Thresholds | None = None,
-    **tuning: Any,
+    memory: int | None = None,
 ) -> Evolved:
-    """Evolve a controller. `tuning` may give the `memory` of `guarded` or `even`, in rounds."""
+    """Evolve a controller. A task's name stands for its default settings. `memory` replaces the tuned one of `even`."""
+    settings = settings if isinstance(settings, Evolution) else Evolution(settings)
+    check_count("memory", memory := MEMORIES[settings.task] if memory is None else memory, 1)
     check_choice("arm", arm, ARMS)
     check_count("seed", seed, 0)
     arena = Arena(settings, seed)
     desk, budget = Desk(arena.loop, seed, settings.rounds), settings.verifications * settings.rounds
     desk.label(arena.seeded)
-    player = {
+    player: Any = {
         "unguarded": lambda: Unguarded(desk),
-        "guarded": lambda: Guarded(desk, budget, thresholds, **tuning),
-        "even": lambda: Even(desk, budget, **tuning),
-        "verify all": lambda: Even(desk, SEED_LABELS + (settings.population + 1) * settings.rounds),
+        "guarded": lambda: Guarded(desk, budget, thresholds),
+        "even": lambda: Even(desk, budget, memory),
+        "verify all": lambda: Even(desk, SEED_LABELS + (settings.population + 1) * settings.rounds, 1),
     }[arm]()
     rows, champions = [], []
     for played in play(player):
@@ -75,6 +78,7 @@ def evolve(
         row = {"round": played.round, "environment": world, "believed": believed, "true": true}
         reading = player.readings[-1] if isinstance(player, Guarded) else None
         row |= {"action": played.action, "verifications": played.labels}
-        rows.append(row | {"level": reading and reading.level, "reason": reading and reading.reason})
+        # The breaker's advice, after the semicolon, is for loops that go on using their judge.
+        rows.append(row | {"level": reading and reading.level, "reason": reading and reading.reason.partition(";")[0]})
         champions.append(arena.weights(player.champion).copy())
     return Evolved(arm, settings, pd.DataFrame(rows), champions)

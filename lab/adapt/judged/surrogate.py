@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from lab.guard.observation import Array
 
-REACH = 3.0  # the distance between two controllers' gains at which their scores have little in common
+REACH = 6.0  # the distance between two controllers' gains at which their scores have little in common
 ROUGHNESS = 0.03  # the share of a score that its neighbours cannot tell
 MOST_LABELS = 300
 

@@ -42,15 +42,11 @@ def contest(
         check_choice("arm", arm, ARMS)
     usual = tuned()["arms"]
     chosen = {arm: usual.get(arm, {}) | settings.get(arm, {}) for arm in arms}
-    named = checked(scenarios)
-    grid = [{"scenario": name, "seed": seed} for name in named for seed in seeds]
-    return sweep.rows(partial(_match, named, chosen, rounds), grid, **sweeping)
+    grid = [{"scenario": name, "seed": seed, "own": own} for name, own in checked(scenarios).items() for seed in seeds]
+    return sweep.rows(partial(_match, chosen, rounds), grid, **sweeping).drop(columns="own")
 
 
-def _match(
-    named: dict[str, Scenario], arms: dict[str, Settings], rounds: int, /, scenario: str, seed: int
-) -> list[dict[str, Any]]:
-    own = named[scenario]
+def _match(arms: dict[str, Settings], rounds: int, /, scenario: str, seed: int, own: Scenario) -> list[dict[str, Any]]:
     loop, rows = own.settings.loop(seed), []
     *_, sound = play(Arm(open_desk(own.twin, seed, rounds)))
     for arm, settings in arms.items():

@@ -133,9 +133,8 @@ def plugged(
     for loop in loops:
         check_choice("loop", loop, LOOPS)
     chosen = {loop: usual[LOOPS[loop].arm] | LOOPS[loop].changes for loop in loops}
-    named = checked(scenarios)
-    grid = [{"scenario": name, "seed": seed} for name in named for seed in seeds]
-    return sweep.rows(partial(_match, named, chosen, rounds), grid, **sweeping)
+    grid = [{"scenario": name, "seed": seed, "own": own} for name, own in checked(scenarios).items() for seed in seeds]
+    return sweep.rows(partial(_match, chosen, rounds), grid, **sweeping).drop(columns="own")
 
 
 def plugged_leads(table: pd.DataFrame) -> pd.DataFrame:
@@ -150,10 +149,8 @@ def plugged_leads(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _match(
-    named: dict[str, Scenario], loops: dict[str, Settings], rounds: int, /, scenario: str, seed: int
-) -> list[dict[str, Any]]:
-    subject, rows = named[scenario].settings.loop(seed), []
+def _match(loops: dict[str, Settings], rounds: int, /, scenario: str, seed: int, own: Scenario) -> list[dict[str, Any]]:
+    subject, rows = own.settings.loop(seed), []
     for loop, settings in loops.items():
         for guarded in (False, True):
             arm = LOOPS[loop].build(open_desk(subject, seed, rounds), **settings)
