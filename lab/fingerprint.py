@@ -54,11 +54,11 @@ def _parts(value: Any, home: str | None) -> Iterable[Any] | None:
             return value.func, value.args, value.keywords
         case MethodType():
             return value.__func__, value.__self__
-        case FunctionType() if home in (None, value.__module__):
+        case FunctionType() if home in (None, value.__module__ or ""):
             closed = [cell.cell_contents for cell in value.__closure__ or () if cell != CellType()]
             read = [value.__globals__.get(name) for name in sorted(_globals(value.__code__))]
             parts = value.__code__, value.__defaults__, value.__kwdefaults__, closed, read
-            return parts if home else [fingerprint(value)]
+            return [fingerprint(value)] if home is None else parts
         case CodeType():
             return value.co_code, value.co_names, value.co_consts
         case type():

@@ -9,6 +9,7 @@ from lab.guard.adaptation import Adaptation
 from lab.guard.audits import AuditSigns, AuditWatch
 from lab.guard.clock import Clock
 from lab.guard.diagnosis import Finding, all_clear, caution
+from lab.guard.flatline import Flatline
 from lab.guard.movement import CALM
 from lab.guard.observation import Observation
 from lab.guard.proxies import Proxies
@@ -62,7 +63,7 @@ class Breaker:
         self._adaptation, self._sight = Adaptation(limits), Sight(limits.failures)
         self._clock, self._scale = Clock(), Scale()
         self._proxies, self._audits = Proxies(limits.alpha), AuditWatch(limits.alpha)
-        self._trips = Trips(self._proxies.watches)
+        self._trips, self._flatline = Trips(self._proxies.watches), Flatline(limits.alpha)
         self._shift = 0.0
 
     @property
@@ -85,7 +86,8 @@ class Breaker:
         lead = measured[0] if measured else frozen
         compared = bool(measured or (len(audited) and not math.isnan(audits.agreement_lost)))
         warning = self._sight.warning(seen, frozen, audits, compared)
-        trip = self._trips.update(self._clock.round, evidence, audits, limits)
+        flat = self._flatline.update(self._clock.round, seen.anchors, seen.anchor_gold)
+        trip = self._trips.update(self._clock.round, evidence, audits, flat, limits)
         finding = (
             trip
             or (Finding(YELLOW, warning) if warning else caution(gain, lead, limits))

@@ -22,7 +22,9 @@ class Trips:
         self._watches, self._latches = watches, [Latch(subject) for subject in SUBJECTS]
         self._audited: Finding | None = None
 
-    def update(self, round: float, evidence: Evidence, audits: AuditSigns, limits: Thresholds) -> Finding | None:
+    def update(
+        self, round: float, evidence: Evidence, audits: AuditSigns, flat: Finding | None, limits: Thresholds
+    ) -> Finding | None:
         """Return the round's trip, if it has one."""
         frozen = evidence.frozen
         self._follow_proxies(evidence, audits, limits)
@@ -30,7 +32,7 @@ class Trips:
         *moved, disagreed = (latch.trip for latch in self._latches)
         if disagreed and evidence.on_fresh and frozen.calm and frozen.drift_high < evidence.reference.drift:
             disagreed = disagreed._replace(mode=PARASITISM)  # the judge is as it was, so the output has changed
-        if not (trips := [trip for trip in (*moved, disagreed, self._audited) if trip]):
+        if not (trips := [trip for trip in (*moved, disagreed, flat, self._audited) if trip]):
             self.onset = math.nan
             return None
         if math.isnan(self.onset):

@@ -195,3 +195,11 @@ def test_the_breaker_counts_failures_itself_and_names_bad_input():
         breaker.update(Observation(scores), round=1)
     with pytest.raises(ValueError, match="thresholds must be"):
         Breaker({"erosion": 1})
+
+
+@pytest.mark.parametrize(("anchors", "first_trip"), [(10, 7), (30, 4), (100, 4)])
+def test_a_judge_that_passes_everything_from_its_second_round_trips(anchors, first_trip):
+    rows = [(round, item, float(round > 1 or item % 10 > 2)) for round in range(1, 10) for item in range(anchors)]
+    log = pd.DataFrame(rows, columns=["round", "item", "score"])
+    trip = audit(log).rounds.query("level in @TRIPS").iloc[0]
+    assert trip["round"] <= first_trip and trip["mode"] == "landscape_collapse" and trip["onset"] == 2
