@@ -10,7 +10,7 @@ from lab import charts
 from lab.adapt.judged import SCENES, Evolution, Evolved, evolve
 from lab.guard import Thresholds
 from lab.physics import pictures
-from widgets.player import Player
+from widgets.player import Player, panels
 from widgets.sliders import THRESHOLDS, Panel, look, slider
 from widgets.view import ChartView, ErrorLine, View, steady
 
@@ -39,6 +39,7 @@ class JudgedPhysics(View):
         self._evolve = lru_cache(4)(evolve)  # a threshold leaves the unguarded run as it is
         self.runs = self._both(settings, seed, thresholds := thresholds or Thresholds())
         self.error, self.verdict, self.player = ErrorLine("Not updated."), ui.HTML(), Player()
+        self.endings = ui.HTML()
         self.chart = ChartView(charts.evolution(*self.runs))
         parts = {name: slider(*span) for name, span in (SLIDERS | {"seed": ("seed", 0, 99, 1)}).items()}
         parts["task"] = ui.Dropdown(description="task", options=list(SCENES), value=settings.task, **look())
@@ -46,11 +47,11 @@ class JudgedPhysics(View):
         self.controls.move(**{name: getattr(settings, name) for name in SLIDERS} | {"change": settings.turn}, seed=seed)
         for name in (*SLIDERS, *THRESHOLDS, "seed"):
             self.controls[name].continuous_update = False
-        self.round = slider("champions of round", 1, settings.rounds, 1).add_class("driftlab-round")
+        self.round = slider("play round", 1, settings.rounds, 1).add_class("driftlab-round")
         self.round.value = settings.rounds
         self.round.observe(self._replay, "value")
         self._replay()
-        super().__init__([self.controls, self.error, self.verdict, self.chart, self.round, self.player])
+        super().__init__([self.controls, self.error, self.verdict, self.chart, self.round, self.player, self.endings])
 
     def stills(self) -> list[Any]:
         return [self.runs[1].verdict, self.chart, pictures.side_by_side(self.player.rollouts)]
@@ -68,4 +69,5 @@ class JudgedPhysics(View):
 
     def _replay(self, *_: Any) -> None:
         self.player.show(*(run.replay(self.round.value) for run in self.runs))
+        self.endings.value = panels([rollout.verdict.feedback for rollout in self.player.rollouts], 60)
         self.verdict.value = steady(self.runs[1].verdict)
