@@ -29,7 +29,7 @@ def fingerprint(function: Any) -> str:
 
 def argument(value: Any) -> Any:
     """Return all that tells a value from others, as JSON can hold it. An object that shows nothing is refused."""
-    return _plain(value, None, ())
+    return repr(value) if type(value) in (str, int, float) else _plain(value, None, ())
 
 
 def _plain(value: Any, home: str | None, within: tuple[int, ...]) -> Any:

@@ -1,5 +1,6 @@
 """Many runs of one function, on every core or on a cluster, each kept as it ends so that a stopped sweep goes on."""
 
+import json
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
@@ -40,12 +41,13 @@ def run(
     if not callable(function) or isinstance(settings, Mapping | pd.DataFrame | str):
         raise ValueError('give a function, and a list of dicts of its arguments, such as [{"x": 1}, {"x": 2}]')
     settings, name = list(settings), fingerprint(function)
-    keys, errors = [key_of(name, setting) for setting in settings], dict[bytes, str]()
-    first = ""
+    keys = [key_of(name, setting) for setting in settings]
     with closing(Store(Path(out))) as store:
-        waiting = [at for key, at in dict(zip(keys, range(len(keys)), strict=True)).items() if store.get(key) is None]
-        if progress and (reused := len(set(keys)) - len(waiting)):
-            print(f"{reused:,} of {len(settings):,} settings are already in {out}.", file=sys.stderr)
+        places = dict(zip(keys, range(len(keys)), strict=True))
+        results, failures, first = store.find(places), 0, ""
+        waiting = [at for key, at in places.items() if key not in results]
+        if progress and results:
+            print(f"{len(results):,} of {len(places):,} settings are already in {out}.", file=sys.stderr)
         with (
             tqdm(
                 total=len(waiting), unit="run", leave=False, delay=QUIET, mininterval=0.5, disable=not progress
@@ -54,20 +56,21 @@ def run(
         ):
             for some in ended:
                 store.add((keys[at], text) for at, done, text in some if done)
-                errors.update((keys[at], text.partition(TRACE)[0]) for at, done, text in some if not done)
-                first = first or next((text for _, done, text in some if not done), "")
+                for at, done, text in some:
+                    results[keys[at]] = text if done else json.dumps({"error": text.partition(TRACE)[0]})
+                    failures, first = failures + (not done), first or ("" if done else text)
                 bar.update(len(some))
-        if progress and errors:
-            print(f"{len(errors):,} of {len(settings):,} runs failed, the first with {first}", file=sys.stderr)
+    if progress and failures:
+        print(f"{failures:,} of {len(places):,} runs failed, the first with {first}", file=sys.stderr)
+    del places, waiting
+    return _table(settings, [results[key] for key in keys])
 
-        def row(at: int) -> dict[str, Any]:
-            return {
-                **settings[at],
-                **({"error": errors[keys[at]]} if keys[at] in errors else store.get(keys[at]) or {}),
-            }
 
-        places = range(len(settings))
-        blocks = [pd.DataFrame(map(row, places[start : start + BLOCK])) for start in places[::BLOCK]]
+def _table(settings: list[Setting], results: list[str]) -> pd.DataFrame:
+    blocks = []
+    for start in range(0, len(settings), BLOCK):
+        given, found = settings[start : start + BLOCK], json.loads(f"[{','.join(results[start : start + BLOCK])}]")
+        blocks.append(pd.DataFrame([{**setting, **result} for setting, result in zip(given, found, strict=True)]))
     table = pd.concat(blocks, ignore_index=True) if blocks else pd.DataFrame()
     return table.assign(error=table.pop("error") if "error" in table else None)
 

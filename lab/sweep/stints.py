@@ -23,9 +23,10 @@ TRACE = "\nTraceback"  # what follows an error's message
 
 def stint_of(function: Callable[..., Any]) -> Stint:
     """Return what runs some settings in turn, for as long as there is time."""
+    simple = str | int | float
 
     def plain(value: Any) -> Any:
-        if value is None or isinstance(value, str | int | float):
+        if value is None or isinstance(value, simple):
             return value
         if hasattr(value, "items"):
             return {plain(name): plain(own) for name, own in value.items()}
@@ -40,7 +41,8 @@ def stint_of(function: Callable[..., Any]) -> Stint:
         raise TypeError(f"a result holds numbers, text, lists and dicts, got {type(value).__name__}")
 
     def result_of(setting: Mapping[str, Any]) -> str:
-        if not isinstance(result := function(**deepcopy(setting)), Mapping):
+        own = {name: value if isinstance(value, simple) else deepcopy(value) for name, value in setting.items()}
+        if not isinstance(result := function(**own), Mapping):
             raise TypeError(f"the function must return a dict, got {type(result).__name__}")
         result = plain(result)
         for name in result.keys() & setting.keys():
