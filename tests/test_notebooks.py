@@ -85,6 +85,7 @@ EXPECTED = {
         0,
         r"like BNS 12 +\d[\s\S]*HalfCheetah +-?\d\S* +-245.1",
     ),
+    "10_a_real_judge": ({}, 3, r"unguarded +0\.10 [\s\S]*guarded +0\.56 "),
     "14_judged_physics": ({"runs": 1}, 1, r"judge drifted.*Round 16: world changed[\s\S]*guarded +100\.0"),
     "judged": (
         {"runs": 1, "rounds": 4, "tasks": ["lander"], "workers": 1},

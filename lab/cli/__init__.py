@@ -74,7 +74,8 @@ def audit(
     Inspect AI, promptfoo and lm-evaluation-harness.
     """
     from lab import guard
-    from lab.cli.terminal import adjusted, as_text, numbers, pairs
+    from lab.cli.options import pairs
+    from lab.cli.terminal import adjusted, as_text, numbers
     from lab.guard.logs import Layout, read_log
 
     with plain_errors():
@@ -219,7 +220,7 @@ def adapt(
     """Revise designs for changed physics. The exit status is 1 if some pair is solved by none of its runs."""
     from lab import adapt, llm
     from lab.cli import adapting
-    from lab.cli.terminal import options
+    from lab.cli.options import options
 
     with plain_errors():
         chosen = adapt.named(method or ("vanilla" if model or base_url else "search"), **options(option))

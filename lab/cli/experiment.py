@@ -43,7 +43,7 @@ def experiment(
 
     from lab import llm
     from lab.checks import check_choice
-    from lab.cli.terminal import options
+    from lab.cli.options import options
     from lab.drift.live import Benchmark, Experiment, Live
 
     with plain_errors():

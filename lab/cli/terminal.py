@@ -1,34 +1,17 @@
 """An audit for the terminal: its options as `audit` takes them, and its result as text."""
 
 import math
-from contextlib import suppress
 from dataclasses import fields, replace
 from typing import Any
 
 import pandas as pd
 
 from lab.checks import check_choice, printable
+from lab.cli.options import pairs
 from lab.guard import Report, Thresholds
 
 MOST_ROWS = 30  # of the table; a longer log shows where the level changed, and its end
 COLUMNS = {"cdg": "gain", "adr": "ADR", "dd": "DD", "pqd": "PQD"}
-
-
-def pairs(option: str, given: list[str] | None) -> dict[str, str]:
-    """Split each NAME=VALUE of an option."""
-    if bare := [text for text in given or [] if "=" not in text]:
-        raise ValueError(f"--{option} takes NAME=VALUE, got {bare[0]!r}")
-    return {name.strip(): value.strip() for name, _, value in (text.partition("=") for text in given or [])}
-
-
-def options(given: list[str] | None) -> dict[str, Any]:
-    """Split each NAME=VALUE of --option. A value is a number if it reads as one."""
-    found: dict[str, Any] = pairs("option", given)
-    for name, value in found.items():
-        with suppress(ValueError):
-            found[name] = float(value)
-            found[name] = int(value)
-    return found
 
 
 def numbers(option: str, given: list[str] | None) -> dict[str, float]:

@@ -78,6 +78,8 @@ class Adapter:
 
         problem = self._problems[task]
         reply = say([{"role": "user", "content": REQUEST.format(problem["prompt"].strip())}])
+        if problem["entry_point"] not in reply:
+            return {"passed": False}  # the sanitizer would parse every run of its lines for nothing
         code = _program(reply, problem["entry_point"]) if self._extract else reply
 
         def passes(tests: str) -> bool:
