@@ -173,5 +173,5 @@ def test_the_first_notebook_follows_its_parameters(driftlab, tmp_path):
 
 @pytest.mark.parametrize("notebook", notebooks(), ids=lambda path: path.stem)
 def test_a_notebook_is_stored_without_outputs_and_has_parameters(notebook):
-    assert outputs(notebook) == []
+    assert outputs(notebook) == [] and nbformat.read(notebook, 4).metadata.kernelspec.name == "python3"
     assert sum(cell.metadata.get("tags") == ["parameters"] for cell in nbformat.read(notebook, 4).cells) == 1

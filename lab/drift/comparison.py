@@ -29,7 +29,9 @@ def outcomes(subjects: Mapping[str, Subject], seeds: Iterable[int], **settings: 
     def both(loop: str, seed: int) -> list[dict[str, Any]]:
         return [{"arm": result.arm, **_ending(result)} for result in compare(subjects[loop], seed=seed, **settings)]
 
-    return sweep.rows(both, ({"loop": name, "seed": seed} for seed in some_seeds(seeds) for name in subjects))
+    return sweep.rows(
+        both, ({"loop": name, "seed": seed} for seed in some_seeds(seeds) for name in subjects), progress=False
+    )
 
 
 def summary(*tables: pd.DataFrame) -> pd.DataFrame:
@@ -67,7 +69,11 @@ def threshold_curve(
         changed: dict[str, Any] = {name: value}
         limits = replace(thresholds or Thresholds(), **changed)
         quiet, loud = (
-            sweep.rows(partial(_alone, subject, thresholds=limits, **settings), ({"seed": seed} for seed in seeds))
+            sweep.rows(
+                partial(_alone, subject, thresholds=limits, **settings),
+                ({"seed": seed} for seed in seeds),
+                progress=False,
+            )
             for subject in (healthy, drifting)
         )
         delay = mean_interval("delay", loud["trip_round"].fillna(loud["rounds"]))

@@ -49,9 +49,7 @@ def run(
         if progress and results:
             print(f"{len(results):,} of {len(places):,} settings are already in {out}.", file=sys.stderr)
         with (
-            tqdm(
-                total=len(waiting), unit="run", leave=False, delay=QUIET, mininterval=0.5, disable=not progress
-            ) as bar,
+            tqdm(total=len(waiting), unit="run", delay=QUIET, mininterval=0.5, disable=not progress) as bar,
             closing(outcomes(function, settings, waiting, scheduler, workers)) as ended,
         ):
             for some in ended:

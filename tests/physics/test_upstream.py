@@ -45,7 +45,7 @@ def python(tmp_path):
 
 
 def test_without_confinement_only_trusted_code_runs(python, monkeypatch):
-    monkeypatch.setattr(upstream.shutil, "which", lambda name: None)
+    monkeypatch.setattr(upstream, "jail", lambda folders: ())
     design = upstream.connect(python)["X_01"].reference("Initial")
     with pytest.raises(PermissionError, match="bubblewrap"):
         physics.verify("X_01", "Initial", design)
