@@ -24,15 +24,15 @@ def fingerprint(function: Any) -> str:
     inner = function
     while isinstance(inner, partial) or hasattr(inner, "__wrapped__"):
         inner = inner.func if isinstance(inner, partial) else inner.__wrapped__
-    return digest(_plain(function, getattr(inner, "__module__", None) or "", ()))
+    return digest(_plain(function, getattr(inner, "__module__", None) or "", set()))
 
 
 def argument(value: Any) -> Any:
     """Return all that tells a value from others, as JSON can hold it. An object that shows nothing is refused."""
-    return repr(value) if type(value) in (str, int, float) else _plain(value, None, ())
+    return repr(value) if type(value) in (str, int, float) else _plain(value, None, set())
 
 
-def _plain(value: Any, home: str | None, within: tuple[int, ...]) -> Any:
+def _plain(value: Any, home: str | None, entered: set[int]) -> Any:
     if hasattr(type(value), "tobytes") and hasattr(value, "dtype"):  # NumPy's
         if value.ndim and value.dtype != object:
             return str(value.dtype), value.shape, sha256(value.tobytes()).hexdigest()
@@ -40,11 +40,16 @@ def _plain(value: Any, home: str | None, within: tuple[int, ...]) -> Any:
     if value is None or isinstance(value, str | int | float | complex | bytes | range | PurePath):
         return repr(value)
     name = str(getattr(value, "__qualname__", type(value).__qualname__))
-    if (parts := () if id(value) in within else _parts(value, home)) is None and home is None and not callable(value):
+    if (parts := () if id(value) in entered else _parts(value, home)) is None and home is None and not callable(value):
         raise ValueError(
             f"a setting holds numbers, text, paths, containers, arrays, tables and dataclasses, got {name}"
         )
-    found = [_plain(part, home, (*within, id(value))) for part in parts or ()]
+    again = id(value) in entered
+    entered.add(id(value))
+    found = [_plain(part, home, entered) for part in parts or ()]
+    # Code is read once, however many paths lead to it. Data is skipped only inside itself.
+    if not (again or isinstance(value, FunctionType | type)):
+        entered.remove(id(value))
     return name, sorted(found, key=str) if isinstance(value, set | frozenset) else found
 
 

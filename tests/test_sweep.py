@@ -80,6 +80,15 @@ def test_an_edit_changes_the_fingerprint_and_nothing_else_does(source):
     assert printed(source) == printed(source, fit=1) != printed(source.replace("2", "3"))
 
 
+def test_helpers_that_all_call_each_other_are_read_once():
+    calls = ", ".join(f"f{at}()" for at in range(40))
+    prints = set()
+    for last in (1, 2):
+        exec("\n".join(f"def f{at}(): return {calls}, {last * (at == 39)}" for at in range(40)), names := {})
+        prints.add(fingerprint(names["f0"]))
+    assert len(prints) == 2
+
+
 def test_a_run_cannot_change_another_s_setting_and_a_failure_shows_its_line(tmp_path, capsys):
     def grow(layers, at, folder):
         layers.append(1 / at)
