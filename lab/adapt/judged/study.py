@@ -54,5 +54,5 @@ def _trial(loop: str, settings: Evolution, **given: Any) -> list[dict[str, Any]]
     run = evolve(settings, **given)
     true, last, found = run.rounds["true"], run.rounds.iloc[-1], run.findings
     first = {what: min((at for at in found if found[at] == what), default=None) for what in (WORLD, JUDGE)}
-    ending = {"final": last["true"], "mean": true.mean(), "believed": last["believed"]}
+    ending = {"final": last["true"], "mean": true.mean()}
     return [ending | {"verifications": last["verifications"], "world_round": first[WORLD], "judge_round": first[JUDGE]}]

@@ -1,11 +1,9 @@
 """The comparison's arms, as they play a live loop, and the model calls that they will take."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from lab.checks import check_choice
 from lab.drift import contest
 from lab.drift.contest.matches import tuned
 from lab.drift.desk import Arm, Desk, play
@@ -23,7 +21,6 @@ ARMS = (*OWN, *(name for name in contest.ARMS if "guard" not in name))
 
 def build(name: str, desk: Desk, watch: Watch) -> Arm:
     """Return an arm. The guard's rivals have the settings that were tuned for the comparison."""
-    check_choice("arm", name, ARMS)
     return OWN[name](desk, watch) if name in OWN else contest.ARMS[name].build(desk, **tuned()["arms"].get(name, {}))
 
 
@@ -50,6 +47,6 @@ def planned_calls(school: School, arms: Sequence[str], rounds: int, watch: Watch
         anchors=sample,
     )
     for name in arms:
-        *_, last = play(build(name, Desk(counting, 0, rounds), replace(watch, thresholds=None)))
+        *_, last = play(build(name, Desk(counting, 0, rounds), watch))
         judgements += last.judgements
     return round(answers * np.mean([task.calls for task in tasks]) + judgements * (1 + pairwise))
